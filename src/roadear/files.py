@@ -1,0 +1,28 @@
+"""Writing files so that a crash never leaves half of one."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a scratch path to write to. It replaces `path` if the block ends without an error."""
+    if path.exists() and not path.is_file():  # A pipe or a device, such as /dev/stdout, cannot be replaced.
+        yield path
+        return
+    target = path.resolve()
+    scratch = target.with_name(f".{os.urandom(6).hex()}.partial{target.suffix}")
+    try:
+        scratch.touch(stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o666, exist_ok=False)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    try:
+        yield scratch
+        with scratch.open("r+b") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
