@@ -1,0 +1,1 @@
+"""Event tables, read and written."""
