@@ -15,3 +15,7 @@ class TableError(RoadearError):
 
 class ModelError(RoadearError):
     """A model file cannot be used."""
+
+
+class DamageWarning(UserWarning):
+    """Part of a recording could not be read, and the rest was."""

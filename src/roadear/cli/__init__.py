@@ -1,0 +1,45 @@
+"""The `roadear` command. Each module imports its heavy parts only when its command runs."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from roadear.cli.evaluate import evaluate
+from roadear.cli.messages import say
+from roadear.errors import RoadearError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for command in (evaluate,):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"roadear {version('roadear')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find crashes, skids, gunshots, explosions, breaking glass and screams in traffic-camera audio."""
+
+
+def main() -> None:
+    # No command gains from threads in NumPy's BLAS, and they spin on every core while it loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="roadear")
+    except RoadearError as error:
+        say(f"error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(1)
