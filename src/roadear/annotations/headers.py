@@ -8,14 +8,19 @@ from itertools import islice
 from pathlib import Path
 
 from roadear.annotations.cells import quoted
+from roadear.annotations.numbers import looks_numeric
 from roadear.annotations.text import lines, table_error
 
-SEPARATORS = "\t,;| "
+SPACES = " "
+SEPARATORS = ("\t", ",", ";", "|", SPACES)
 MAX_TITLE_LINES = 100
+MAX_HEADER_CHARACTERS = 20_000
 
 _PUNCTUATION = re.compile(r"[\W_]+")
 # Only seconds are dropped: a column such as "onset (ms)" must not pass for "onset".
-_UNIT = re.compile(r"(?<=\w)[\W_]+(in\W+)?(s|secs?|seconds)\W*$")
+_UNIT = re.compile(r"(?<=[^\W_])[\W_]+(in[\W_]+)?(s|secs?|seconds)\W*$")
+_GAP = re.compile(r"\s{2,}|\t")
+_WORD = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +30,74 @@ class Layout:
     separator: str
     columns: Mapping[str, int]
     header: Sequence[str]
-    header_line: int
+    header_line: int = 0
     """Counted from 1; 0 in a table that has no header."""
 
 
-def split_line(line: str, separator: str) -> list[str]:
+class Columns:
+    """The columns that a caller wants, recognised whatever their case and punctuation."""
+
+    def __init__(
+        self, required: Sequence[str], optional: Sequence[str] = (), aliases: Mapping[str, str] | None = None
+    ) -> None:
+        self.required = required
+        self._names = {_key(column): column for column in (*required, *optional)}
+        self._aliases = {
+            _key(alias): column for alias, column in (aliases or {}).items() if column in self._names.values()
+        }
+
+    def locate(self, header: Sequence[str]) -> dict[str, list[int]]:
+        """A column's own name wins over an alias, as in a table with both "label" and "class"."""
+        return _places(header, self._aliases) | _places(header, self._names)
+
+    def layout(self, path: Path, line: int, header: Sequence[str], separator: str) -> Layout:
+        places = self.locate(header)
+        for column in self.required:
+            if column not in places:
+                fault = f"no column {column!r} among {quoted(', '.join(header))}"
+                raise table_error(path, line, f"{fault}: {self.expected()}")
+        for column, found in places.items():
+            if len(found) > 1:
+                names = " and ".join(quoted(header[place]) for place in found[:2])
+                raise table_error(path, line, f"both {names} could be the column {column!r}: rename one")
+        return Layout(separator, {column: found[0] for column, found in places.items()}, header, line)
+
+    def expected(self) -> str:
+        return f"the table needs columns named {', '.join(self.required)}"
+
+
+def find_header(path: Path, text: str, columns: Columns) -> Layout:
+    """The first line that, split at some separator, names every required column."""
+    head = [line[:MAX_HEADER_CHARACTERS] for line in islice(lines(text), MAX_TITLE_LINES + 1)]
+    closest, most = None, 0
+    for number, line in enumerate(head, 1):
+        for separator, cells in splits(line):
+            places = columns.locate(cells)
+            if separator == SPACES and len(cells) > len(places) + 1 and not _GAP.search(line.strip()):
+                continue  # A title such as "The onset and offset of each label" names the columns too.
+            if places and all(column in places for column in columns.required):
+                layout = columns.layout(path, number, cells, separator)
+                if number > 1 and _is_data(split_line(head[number - 2], separator, len(cells)), layout):
+                    raise table_error(path, number, "the header is below rows of data: move it to the top")
+                return layout
+            if len(places) > most:
+                closest, most = (number, cells, separator), len(places)
+    if closest:
+        return columns.layout(path, *closest)  # Raises, naming the column that the likeliest line lacks.
+    fault = "no header in its first lines" if text.strip() else "the file is empty"
+    raise table_error(path, None, f"{fault}: {columns.expected()}")
+
+
+def splits(line: str) -> list[tuple[str, list[str]]]:
+    """Each way to cut a line into cells, with its separator."""
+    aligned = len(_GAP.split(line.strip()))
+    ways = [(separator, split_line(line, separator)) for separator in SEPARATORS]
+    return [*ways, (SPACES, split_line(line, SPACES, aligned))]
+
+
+def split_line(line: str, separator: str, width: int | None = None) -> list[str]:
+    if separator == SPACES:
+        line, separator = with_tabs(line, width), "\t"
     try:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
@@ -37,51 +105,22 @@ def split_line(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def find_header(
-    path: Path, text: str, required: Sequence[str], optional: Sequence[str], aliases: Mapping[str, str]
-) -> Layout:
-    """The first line that, split at some separator, names every required column."""
-    wanted = {_key(column): column for column in (*required, *optional)}
-    others = {_key(alias): column for alias, column in aliases.items() if column in wanted.values()}
-    closest: tuple[int, int, list[str], list[str]] | None = None
-    for number, line in enumerate(islice(lines(text), MAX_TITLE_LINES), 1):
-        if not line.strip():
-            continue
-        for separator in SEPARATORS:
-            cells = split_line(line, separator)
-            # A column's own name wins over an alias, as in a table with both "label" and "class".
-            places = _places(cells, others) | _places(cells, wanted)
-            missing = [column for column in required if column not in places]
-            if separator == " " and _reads_as_prose(cells, len(places)):
-                continue
-            if places and not missing:
-                for column, found in places.items():
-                    if len(found) > 1:
-                        names = " and ".join(quoted(cells[place]) for place in found[:2])
-                        raise table_error(path, number, f"both {names} could be {column}: rename one")
-                return Layout(
-                    separator, {column: found[0] for column, found in places.items()}, cells, number
-                )
-            if closest is None or len(places) > closest[0]:
-                closest = len(places), number, cells, missing
-    expected = f"the header must name the columns {', '.join(required)}"
-    if closest is None:
-        raise table_error(path, None, f"{'is unreadable' if text.strip() else 'is empty'}: {expected}")
-    count, number, cells, missing = closest
-    if not count:
-        raise table_error(path, number, f"no header found: {expected}")
-    raise table_error(path, number, f"no column {missing[0]!r} in {quoted(', '.join(cells))}: {expected}")
+def with_tabs(line: str, width: int | None) -> str:
+    """Cut a line at its wide gaps if that gives `width` cells, and otherwise between words."""
+    cells = _GAP.split(line.strip())
+    return "\t".join(cells if len(cells) == width else _WORD.findall(line))
 
 
-def _reads_as_prose(words: Sequence[str], known: int) -> bool:
-    """A title such as "The onset and offset of each label" names the columns too."""
-    return len([word for word in words if word]) > known + 1
+def _is_data(cells: Sequence[str], layout: Layout) -> bool:
+    """Sorting a spreadsheet can move its header down, and the rows above must not pass for a title."""
+    values = [cells[place] for place in layout.columns.values() if place < len(cells)]
+    return sum(map(bool, cells)) == len(layout.header) and any(map(looks_numeric, values))
 
 
 def _places(cells: Sequence[str], names: Mapping[str, str]) -> dict[str, list[int]]:
     places: dict[str, list[int]] = {}
     for place, cell in enumerate(cells):
-        if column := names.get(_key(cell)) or names.get(_key(_UNIT.sub("", cell.casefold()[:100]))):
+        if column := names.get(_key(cell)) or names.get(_key(_UNIT.sub("", cell[:100].casefold()))):
             places.setdefault(column, []).append(place)
     return places
 

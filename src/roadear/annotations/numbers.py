@@ -16,6 +16,7 @@ _WITH_MARK = {
     ",": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?"),
 }
 _CLOCK = re.compile(r"(?:(\d{1,6}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]?\d(?:[.,]\d+)?)")
+_NUMERIC = re.compile(r"[+-]?\d[\d.,:]*([eE][+-]?\d+)?")
 _UNIT = re.compile(r"(?<=[\d\s])(s|secs?|seconds?)\.?$", re.IGNORECASE)
 
 
@@ -51,6 +52,11 @@ def parse_seconds(text: str, marks: DecimalMarks) -> Seconds:
     if ":" in text or "%" in text:
         raise ValueError("is not a time: write seconds, or h:mm:ss.mmm from the start of the recording")
     return parse_number(_UNIT.sub("", text).rstrip(), marks)
+
+
+def looks_numeric(text: str) -> bool:
+    """Whether a cell could be a number or a time, as opposed to a name."""
+    return _NUMERIC.fullmatch(text) is not None
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from roadear.annotations.cells import quoted, unguard
-from roadear.annotations.headers import Layout, find_header
+from roadear.annotations.headers import SPACES, Columns, Layout, find_header, with_tabs
 from roadear.annotations.numbers import DecimalMarks, decimal_marks, parse_number, parse_seconds
 from roadear.annotations.text import lines, read_text, table_error
 from roadear.errors import TableError
@@ -31,7 +31,7 @@ def read_table(
     """The rows under the header. `aliases` maps other spellings of a header to the column's name."""
     path = Path(path)
     text = read_text(path)
-    return iter(Table(path, text, find_header(path, text, required, optional, aliases or {})))
+    return iter(Table(path, text, find_header(path, text, Columns(required, optional, aliases))))
 
 
 class Table:
@@ -55,18 +55,21 @@ class Table:
             yield Row(self, line, cells)
 
     def decimal_marks(self) -> set[str]:
+        """What the table's other numbers use, which decides whether 1,250 is more than a thousand."""
         if self._marks is None:
             places = self.layout.columns.values()
             records = islice(self._records(), _ROWS_THAT_SHOW_THE_DECIMAL_MARK)
-            marks = decimal_marks(cells[at] for _, cells in records for at in places if at < len(cells))
-            self._marks = marks
+            self._marks = decimal_marks(row[at] for _, row in records for at in places if at < len(row))
         return self._marks
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         layout = self.layout
+        body: Iterator[str] = islice(lines(self._text), layout.header_line, None)
+        if layout.separator == SPACES:
+            body = (with_tabs(line, len(layout.header)) for line in body)
         reader = csv.reader(
-            islice(lines(self._text), layout.header_line, None),
-            delimiter=layout.separator,
+            body,
+            delimiter="\t" if layout.separator == SPACES else layout.separator,
             quoting=csv.QUOTE_MINIMAL if self._quotes else csv.QUOTE_NONE,
             skipinitialspace=True,
             strict=True,
@@ -94,6 +97,15 @@ class Row:
         self._cells = cells
         self.line = line
 
+    @property
+    def width(self) -> int:
+        """The number of cells, with empty ones."""
+        return len(self._cells)
+
+    def has(self, column: str) -> bool:
+        """Whether the table has this column."""
+        return column in self._table.layout.columns
+
     def text(self, column: str) -> str:
         """The cell without padding; empty if the table or this row lacks it."""
         place = self._table.layout.columns.get(column)
@@ -112,6 +124,8 @@ class Row:
 
     def _parse(self, column: str, parse: Callable[[str, DecimalMarks], float]) -> float | None:
         text = self.text(column)
+        if not text:
+            return None
         if _PLAIN_NUMBER.fullmatch(text) and "," not in self._table.decimal_marks():
             return float(text)
         if text.casefold() in BLANKS:

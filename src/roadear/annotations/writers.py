@@ -78,7 +78,7 @@ class _Table(EventWriter):
 
     @staticmethod
     def _line(onset: str, offset: str, label: str, confidence: str, name: str) -> str:
-        return f"{onset:>12}  {offset:>12}  {label:<{max(24 - len(confidence), 0)}} {confidence}  {name}"
+        return f"{onset:>12}  {offset:>12}  {label:<{24 - len(confidence)}}  {confidence}  {name}"
 
 
 class _Delimited(EventWriter):

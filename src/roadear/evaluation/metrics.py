@@ -7,22 +7,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from roadear.evaluation.event_based import event_metrics
-from roadear.evaluation.overlaps import FalseAlarms, confusions, false_alarms
+from roadear.evaluation.overlaps import Confusion, FalseAlarms, confusions, false_alarms
 from roadear.evaluation.scores import Metrics
 from roadear.evaluation.segment_based import segment_metrics
 from roadear.evaluation.spans import Floats, Spans
 from roadear.events import Event, Seconds
+
+OFFSET_FRACTION = 0.2
 
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
     segment: Metrics
     event: Metrics
-    confusions: Mapping[str, Mapping[str | None, int]]
-    """Reference events, by their class and then the estimated class that covers most of each (None: missed)."""
+    confusions: Mapping[str, Confusion]
     false_alarms: FalseAlarms
     files: int
     duration_s: Seconds | None
+    segment_s: Seconds
+    collar_s: Seconds
+    offset_fraction: float | None
 
 
 def evaluate(
@@ -32,7 +36,7 @@ def evaluate(
     *,
     segment_s: Seconds = 0.064,
     collar_s: Seconds = 0.2,
-    offset_fraction: float | None = 0.2,
+    offset_fraction: float | None = OFFSET_FRACTION,
 ) -> Evaluation:
     """Score every file that any of the mappings names. File names and labels are compared exactly.
 
@@ -55,6 +59,9 @@ def evaluate(
         false_alarms=false_alarms(wanted, given, labels, total_s),
         files=len(files),
         duration_s=total_s,
+        segment_s=segment_s,
+        collar_s=collar_s,
+        offset_fraction=offset_fraction,
     )
 
 

@@ -1,6 +1,5 @@
 """What an operator would notice, judged by overlap alone: wrong names, and alarms at nothing."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +9,16 @@ from roadear.evaluation.spans import Floats, Indices, Spans, positions, sweep
 from roadear.events import Seconds
 
 _INSTANT_S = 1e-3
+
+
+@dataclass(frozen=True, slots=True)
+class Confusion:
+    """What became of the reference events of one class."""
+
+    named: Mapping[str, int]
+    """Each is counted under the estimated class that covers most of it. Its own class wins a tie."""
+    missed: int
+    """Nothing overlaps these, except right detections of other classes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,21 +41,24 @@ def false_alarms(
     return FalseAlarms(len(false), per_hour, dict(zip(labels, counts, strict=True)))
 
 
-def confusions(reference: Spans, estimate: Spans, labels: Sequence[str]) -> dict[str, dict[str | None, int]]:
-    """Count each reference event under the estimated class that covers most of it, or under None."""
+def confusions(reference: Spans, estimate: Spans, labels: Sequence[str]) -> dict[str, Confusion]:
     reference = _widened(reference)
-    covered, _ = sweep(_widened(estimate))
+    pieces, (wanted, given) = sweep(reference, _widened(estimate))
+    # Where sounds overlap, a right detection of one is not a wrong name for the other.
+    right, wrong = pieces[(given > 0) & (wanted > 0)], pieces[wanted == 0]
     longest = np.zeros(len(reference))
-    heard = np.full(len(reference), -1)
-    for label in np.unique(covered.label):
-        overlap = _overlap(reference, covered[covered.label == label])
-        wins = (overlap > longest) | ((overlap == longest) & (overlap > 0) & (reference.label == label))
+    for label in np.unique(right.label):
+        own = reference.label == label
+        longest[own] = _overlap(reference[own], right[right.label == label])
+    heard = np.where(longest > 0, reference.label, -1)
+    for label in np.unique(wrong.label):
+        overlap = _overlap(reference, wrong[wrong.label == label])
+        wins = overlap > longest
         longest[wins], heard[wins] = overlap[wins], label
-    table: dict[str, dict[str | None, int]] = {}
-    for (actual, named), count in sorted(
-        Counter(zip(reference.label.tolist(), heard.tolist(), strict=True)).items()
-    ):
-        table.setdefault(labels[actual], {})[labels[named] if named >= 0 else None] = count
+    table = {}
+    for label in np.unique(reference.label):
+        missed, *counts = np.bincount(heard[reference.label == label] + 1).tolist()
+        table[labels[label]] = Confusion({labels[at]: n for at, n in enumerate(counts) if n}, missed)
     return table
 
 

@@ -50,8 +50,8 @@ def summarise(
 ) -> Metrics:
     """The arrays count by class. `slots` is the number of yes-or-no decisions made for each class."""
     classes = {
-        label: _scores(*counts, 0, slots)
-        for label, *counts in zip(labels, hits.tolist(), extra.tolist(), missed.tolist(), strict=True)
+        label: _scores(int(hits[at]), int(extra[at]), int(missed[at]), 0, slots)
+        for at, label in enumerate(labels)
     }
     totals = int(hits.sum()), int(extra.sum()), int(missed.sum())
     overall = _scores(*totals, substitutions, slots and slots * len(labels))
