@@ -5,15 +5,55 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 MEDIA_SUFFIXES = frozenset(
-    {".wav", ".flac", ".mp3", ".ogg", ".opus", ".aac", ".m4a", ".mp4", ".mkv", ".avi", ".ts", ".dav"}
+    """.3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .caf .dav .eac3 .flac .flv .ifv .m2ts .m4a .m4v
+    .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .nut .oga .ogg .ogv .opus .ps .rf64 .sph .ts .vob .w64
+    .wav .wave .webm .wma .wmv .wv""".split()  # noqa: SIM905
 )
 
 
 def find_recordings(paths: Iterable[Path]) -> list[Path]:
-    found = []
+    """Replace each folder with the recordings below it, sorted. Every file is listed once.
+
+    Other paths are kept, whatever their suffix and whether or not they exist. So is a folder that cannot be
+    read, or that holds no recordings: opening it as a Recording raises an error that says which.
+    """
+    found: dict[str, Path] = {}
     for path in paths:
-        inside = (
-            sorted(p for p in path.rglob("*") if p.suffix.lower() in MEDIA_SUFFIXES) if path.is_dir() else []
-        )
-        found += inside or [path]
-    return list(dict.fromkeys(found))
+        real = os.path.realpath(path)
+        # Listing a file or a missing path fails, which hands it back.
+        for real_path, recording in list(_walk(path, real, set())) or [(real, path)]:
+            found.setdefault(real_path, recording)
+    return list(found.values())
+
+
+def explain_folder(folder: Path) -> str:
+    """Why a folder is not a recording. Raises OSError if it cannot be listed."""
+    os.scandir(folder).close()
+    if find_recordings([folder]) == [folder]:
+        return "no recordings in this folder; name a file itself if its suffix is unusual"
+    return "is a folder, not a recording"
+
+
+def _walk(folder: Path, real: str, visited: set[str]) -> Iterator[tuple[str, Path]]:
+    """Yield (path without links, path as reached) for each recording and each path that cannot be listed."""
+    visited.add(real)
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(
+                (entry for entry in listing if entry.name[0] != "."), key=lambda entry: entry.name
+            )
+    except OSError:
+        yield real, folder
+        return
+    for entry in entries:
+        path = folder / entry.name
+        is_media = path.suffix.lower() in MEDIA_SUFFIXES
+        target = os.path.realpath(path) if entry.is_symlink() else os.path.join(real, entry.name)  # noqa: PTH118
+        if entry.is_symlink() and not os.path.exists(path):  # noqa: PTH110
+            if is_media:
+                yield target, path
+        elif entry.is_dir():
+            if target not in visited:
+                yield from _walk(path, target, visited)
+        elif is_media and entry.is_file():  # Opening a named pipe would wait for ever.
+            yield target, path
