@@ -2,9 +2,12 @@
 
 import re
 
-# A spreadsheet runs a cell that starts with one of = + - @, and a reader drops padding and "# " comments.
+REMARK = re.compile(r"# |```|(?i:(grand )?totals?:?|sum)$")
+"""How the first cell starts in a row that is about the table and not part of it."""
+
+# A spreadsheet runs a cell that starts with one of = + - @, and the reader drops padding and remarks.
 # Apostrophes before these count too, so that removing one always restores the name.
-_NEEDS_GUARD = re.compile(r"'*(?:[=+\-@\s].|# )", re.DOTALL)
+_NEEDS_GUARD = re.compile(rf"'*(?:[=+\-@\s].|{REMARK.pattern})", re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 

@@ -64,12 +64,12 @@ def read_events(path: Path, vocabulary: Vocabulary | None = None) -> EventTable:
     for table in sorted(path.rglob("*")):
         if table.suffix.lower() in SUFFIXES and table.is_file() and not table.name.startswith("."):
             track = table.relative_to(path).with_suffix("").as_posix()
-            found = _collect(_event_rows(table, read_text(table)), track, vocabulary).events
+            found = _collect(_event_rows(table, read_text(table)), track, vocabulary).events or {track: []}
             if repeated := found.keys() & events.keys():
                 raise table_error(
                     table, None, f"another table in the folder also lists {quoted(min(repeated))}"
                 )
-            events |= found or {track: []}
+            events |= found
     if not events:
         raise table_error(path, None, f"no tables in this folder ({', '.join(SUFFIXES)})")
     return EventTable(events)
@@ -94,6 +94,8 @@ def _collect(rows: Iterable[Row], track: str, vocabulary: Vocabulary) -> EventTa
     for row in rows:
         if named is None:
             named = row.has("filename")
+        if not named and row.has("filename"):
+            raise row.error("this event has a file name, but the earlier ones have none")
         found = events.setdefault(_filename(row) if named else track, [])
         if event := _event(row, vocabulary):
             found.append(event)
@@ -125,7 +127,7 @@ def _event(row: Row, vocabulary: Vocabulary) -> Event | None:
 
 def _filename(row: Row) -> str:
     if name := row.text("filename"):
-        return name
+        return name.replace("\xa0", " ")  # Pasting from a web page leaves these.
     raise row.error("no file name: every row needs one")
 
 
@@ -147,8 +149,8 @@ def _event_rows(path: Path, text: str) -> Iterable[Row]:
     layout = _layout(path, text, _EVENT_COLUMNS, [("filename", *_TRACK, "confidence"), _TRACK])
     if layout.header != _TRACK or layout.header_line:
         return Table(path, text, layout)
-    # Audacity quotes nothing, and puts a label's frequency range on a line that starts with a backslash.
-    rows = Table(path, text, layout, quotes=layout.separator != "\t")
+    # Audacity quotes nothing, unlike a spreadsheet, and puts frequency ranges on lines after a backslash.
+    rows = Table(path, text, layout, quotes=layout.separator != "\t" or text.startswith('"'))
     return (row for row in rows if row.text("onset") != "\\")
 
 
@@ -195,6 +197,4 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
             raise table_error(path, number, "not a whole JSON object: write one event on each line")
         if table is None or table.layout.header != list(record):
             table = Table(path, "", _EVENT_COLUMNS.layout(path, number, list(record), "\t"))
-        yield Row(
-            table, number, ["" if value is None else guard(str(value).strip()) for value in record.values()]
-        )
+        yield Row(table, number, ["" if value is None else guard(str(value)) for value in record.values()])

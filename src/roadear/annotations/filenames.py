@@ -74,7 +74,7 @@ def _only(name: str, candidates: list[str]) -> str:
 
 
 def _parts(name: str) -> Parts:
-    parts = unicodedata.normalize("NFC", name).replace("\\", "/").split("/")
+    parts = unicodedata.normalize("NFKC", name).replace("\\", "/").split("/")
     return tuple(part for part in parts if part not in ("", "."))[-_MAX_DEPTH:]
 
 

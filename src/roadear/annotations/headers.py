@@ -77,7 +77,7 @@ def find_header(path: Path, text: str, columns: Columns) -> Layout:
                 continue  # A title such as "The onset and offset of each label" names the columns too.
             if places and all(column in places for column in columns.required):
                 layout = columns.layout(path, number, cells, separator)
-                if number > 1 and _is_data(split_line(head[number - 2], separator, len(cells)), layout):
+                if any(_is_data(above, layout) for above in head[: number - 1]):
                     raise table_error(path, number, "the header is below rows of data: move it to the top")
                 return layout
             if len(places) > most:
@@ -108,11 +108,16 @@ def split_line(line: str, separator: str, width: int | None = None) -> list[str]
 def with_tabs(line: str, width: int | None) -> str:
     """Cut a line at its wide gaps if that gives `width` cells, and otherwise between words."""
     cells = _GAP.split(line.strip())
-    return "\t".join(cells if len(cells) == width else _WORD.findall(line))
+    if len(cells) != width:
+        cells = _WORD.findall(line)
+        if width and len(cells) > width and all(map(str.isalpha, cells[width - 1 :])):
+            cells[width - 1 :] = [" ".join(cells[width - 1 :])]  # A typed label, such as glass break.
+    return "\t".join(cells)
 
 
-def _is_data(cells: Sequence[str], layout: Layout) -> bool:
+def _is_data(line: str, layout: Layout) -> bool:
     """Sorting a spreadsheet can move its header down, and the rows above must not pass for a title."""
+    cells = split_line(line, layout.separator, len(layout.header))
     values = [cells[place] for place in layout.columns.values() if place < len(cells)]
     return sum(map(bool, cells)) == len(layout.header) and any(map(looks_numeric, values))
 

@@ -10,6 +10,7 @@ DecimalMarks = Callable[[], set[str]]
 """Looks up which decimal marks the rest of a table uses. Few numbers need it."""
 
 _DIGIT_GROUP = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
+_TYPOGRAPHIC = str.maketrans("\u2212\uff0e", "-.")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _WITH_MARK = {
     ".": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?([eE][+-]?\d+)?"),
@@ -24,7 +25,7 @@ def parse_number(text: str, marks: DecimalMarks) -> float:
     """Raises ValueError with the end of a sentence that starts with the value."""
     if text.endswith("%"):
         return parse_number(text.rstrip("% \xa0\u202f"), marks) / 100
-    text = _DIGIT_GROUP.sub("", text).replace("\u2212", "-")
+    text = _DIGIT_GROUP.sub("", text).translate(_TYPOGRAPHIC)
     if either := _EITHER_WAY.fullmatch(text):
         mark = either[1]
         if not (marks() == {mark} or (mark == "." and "," not in marks())):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from roadear.annotations.cells import quoted, unguard
+from roadear.annotations.cells import REMARK, quoted, unguard
 from roadear.annotations.headers import SPACES, Columns, Layout, find_header, with_tabs
 from roadear.annotations.numbers import DecimalMarks, decimal_marks, parse_number, parse_seconds
 from roadear.annotations.text import lines, read_text, table_error
@@ -18,7 +18,7 @@ BLANKS = frozenset({"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "no
 
 _PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
 _PLAIN_NUMBER = re.compile(r"\d{1,15}(\.\d*)?")
-_RULE = re.compile(r"[-=:+\s]*")
+_RULE_OR_UNIT = re.compile(r"[-=:+\s]*|[(\[]?(s|secs?|seconds)[)\]]?")
 _ROWS_THAT_SHOW_THE_DECIMAL_MARK = 2000
 
 
@@ -123,7 +123,7 @@ class Row:
         return table_error(self._table.path, self.line, message)
 
     def _parse(self, column: str, parse: Callable[[str, DecimalMarks], float]) -> float | None:
-        text = self.text(column)
+        text = self.text(column).strip()
         if not text:
             return None
         if _PLAIN_NUMBER.fullmatch(text) and "," not in self._table.decimal_marks():
@@ -137,8 +137,9 @@ class Row:
 
 
 def _is_decoration(cells: Sequence[str]) -> bool:
-    """A comment, or a line of dashes."""
-    first = cells[0] or "".join(cells)
-    if first[0] == "#":
-        return len(cells) == 1 or first.startswith("# ")
-    return first[0] in "-=:+" and "--" in first.replace("=", "-") and all(map(_RULE.fullmatch, cells))
+    """A comment, a total, a line of dashes, or the units under a header."""
+    first = cells[0]
+    if REMARK.match(first) or (len(cells) == 1 and first.startswith("#")):
+        return True
+    # A lone dash is standard input's file name.
+    return first != "-" and not first[:1].isalnum() and all(map(_RULE_OR_UNIT.fullmatch, cells))
