@@ -30,7 +30,7 @@ class Downmix:
         # A mix is a weight for each channel, then a constant. There is one for each edge of a pending hop,
         # and the output fades between them.
         self._mixes: list[NDArray[np.float32]] = []
-        self._mix = np.append(self._signs / channels, np.float32(0))
+        self._mix: NDArray[np.float32] = np.array([1 / channels] * channels + [0], np.float32)
 
     def push(self, audio: Channels, last: bool = False) -> Samples:
         """Return the samples that are settled: with `last`, all that remain."""
@@ -59,7 +59,7 @@ class Downmix:
         hiss = white & (power < FAINT_POWER_RATIO * power.max())
         self._signs[hiss] = 0
         self._waking_power[hiss] = WAKING_POWER_RATIO * power[hiss]
-        self._mix = _remix(self._mix, self._signs / len(hop), hop)
+        self._mix = _remix(self._mix, self._signs, hop)
 
     def _plan(self, hops: NDArray[np.float32]) -> None:
         """Add the mix at the end of each of `hops`, shaped (channels, hops, HOP)."""
@@ -96,12 +96,13 @@ class Downmix:
         bridge = np.where(opposed, 0, self._signs)
         bridge[lead] *= 1 + size[opposed].sum() / size[lead]
         self._signs[opposed] *= -1
-        self._mixes[-2:] = [_remix(self._mix, bridge / len(hop), hop)] * (len(self._mixes[-2:]) + 1)
-        self._mix = _remix(self._mix, self._signs / len(hop), hop)
+        self._mixes[-2:] = [_remix(self._mix, bridge, hop)] * (len(self._mixes[-2:]) + 1)
+        self._mix = _remix(self._mix, self._signs, hop)
 
 
-def _remix(mix: NDArray[np.float32], weights: NDArray[np.float32], hop: Channels) -> NDArray[np.float32]:
-    """A mix with new weights and the same DC level, since a step in that level is a thump."""
+def _remix(mix: NDArray[np.float32], gains: NDArray[np.float32], hop: Channels) -> NDArray[np.float32]:
+    """A mix with new gains and the same DC level, since a step in that level is a thump."""
+    weights = gains / len(gains)
     constant = mix[-1] + ((mix[:-1] - weights) * hop.mean(axis=1)).sum()
     return np.append(weights, constant).astype(np.float32)
 

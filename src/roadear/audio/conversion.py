@@ -112,7 +112,7 @@ class _Run:
 
     def _floats(self, frame: AudioFrame | None) -> Iterator[Channels]:
         if frame is not None and self._plain:
-            pcm = np.frombuffer(frame.planes[0], np.int16, frame.samples)
+            pcm = np.frombuffer(frame.planes[0], np.int16, frame.samples)  # type: ignore[call-overload]
             yield np.multiply(pcm, 1 / 32768, dtype=np.float32)[None]
             return
         for resampled in self._resampler.resample(frame):

@@ -1,12 +1,13 @@
 """Decoding a container's audio track, past any damage."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import av
 from av import AudioFrame, AudioStream
 from av.container import InputContainer
 from av.format import Flags
-from av.stream import Discard, Disposition
+from av.stream import Discard, Disposition, Stream
 
 from roadear.audio.container import Input
 from roadear.audio.faults import Unreadable, Warn, position
@@ -31,13 +32,17 @@ class Track:
         self._warn = warn
         self._stream = _choose_stream(container, warn)
         self._stream.codec_context.thread_count = 1
+        self._damaged = 0
+        self._first_damage_s = 0.0
+        self._last_byte = 0
+        self._first = next(container.demux())
         for stream in container.streams:
             if stream is not self._stream:
                 stream.discard = Discard.all
 
         self._format = container.format.name
-        self._broadcast = bool(container.format.flags & Flags.ts_discont.value)
-        zero_s = None if container.start_time is None else container.start_time / av.time_base
+        self._broadcast = Flags.ts_discont in Flags(container.format.flags)
+        zero_s = _zero_s(container, self._first)
         self._timeline = Timeline(
             zero_s,
             DAHUA_JITTER_S if self._format == "dhav" else JITTER_S,
@@ -45,9 +50,6 @@ class Track:
             warn,
         )
         self.duration_s = _duration_s(container, zero_s or 0.0)
-        self._damaged = 0
-        self._first_damage_s = 0.0
-        self._last_byte = 0
 
     def pieces(self) -> Iterator[AudioFrame | Gap]:
         yield from self._timeline.place(self._decode())
@@ -83,8 +85,10 @@ class Track:
                 "none of its audio can be decoded" if self._damaged else "its audio track is empty"
             )
 
-    def _packets(self) -> Iterator["av.Packet[AudioStream] | None"]:
+    def _packets(self) -> Iterator["av.Packet[Any] | None"]:
         """Every packet that can be read, then None, which drains the decoder."""
+        if self._first.stream is self._stream and self._first.size:
+            yield self._first
         errors = 0
         while errors < MOST_ERRORS_IN_A_ROW:
             try:
@@ -100,6 +104,8 @@ class Track:
                 if not errors:
                     self._note_damage()
                 errors += 1
+        if errors:
+            self._warn(f"nothing can be read after about {position(self._timeline.end_s)}")
         yield None
 
     def _note_damage(self) -> None:
@@ -131,6 +137,15 @@ def _choose_stream(container: InputContainer, warn: Warn) -> AudioStream:
     if len(tracks) > 1:
         warn(f"has {len(tracks)} audio tracks, and only number {tracks.index(chosen) + 1} is read")
     return chosen
+
+
+def _zero_s(container: InputContainer, first: "av.Packet[Stream]") -> float | None:
+    """The timestamp at which a player starts."""
+    starts = [] if container.start_time is None else [container.start_time / av.time_base]
+    # In some formats FFmpeg learns when the video starts only by decoding it.
+    if first.stream.type == "video" and first.pts is not None and not first.is_discard:
+        starts.append(float(first.pts * first.time_base))
+    return min(starts, default=None)
 
 
 def _duration_s(container: InputContainer, zero_s: float) -> float | None:
