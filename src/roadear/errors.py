@@ -13,6 +13,10 @@ class TableError(RoadearError):
     """An annotation table or a manifest cannot be read, or is ambiguous."""
 
 
+class CorpusError(RoadearError):
+    """A corpus cannot be trained on."""
+
+
 class ModelError(RoadearError):
     """A model file cannot be used."""
 

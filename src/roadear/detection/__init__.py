@@ -1,0 +1,1 @@
+"""From samples to events: features, the model file, the streaming detector and the shipped model."""
