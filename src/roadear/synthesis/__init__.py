@@ -1,0 +1,1 @@
+"""Corpora of real clips, and the labelled mixtures made from them."""

@@ -1,0 +1,141 @@
+"""A corpus's list of clips, from a manifest or from plain folders. No audio is loaded here."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from roadear.annotations.labels import Vocabulary
+from roadear.annotations.tables import Row, read_table
+from roadear.audio import find_recordings
+from roadear.errors import CorpusError
+from roadear.events import Seconds
+
+_ROLES = ("event", "background", "distractor", "scene", "wild")
+_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "": ""}
+_SPLITS |= dict.fromkeys(("val", "valid", "validation"), "val")
+_OPTIONAL = ("label", "split", "group", "onset", "offset", "origin")
+_ALIASES = {"filename": "file", "event_label": "label", "class": "label"}
+_VAL_SHARE = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    path: Path
+    role: str
+    label: str
+    group: str
+    """The source recording. All of its clips lie in one split."""
+    split: str = ""
+    onset: Seconds | None = None
+    offset: Seconds | None = None
+    origin: str = ""
+    part: tuple[float, float] = (0.0, 1.0)
+    """The stretch of the file to use, as shares of its length."""
+
+
+def read_corpus(path: Path) -> list[Clip]:
+    """The clips of a manifest, of a folder with a manifest in it, or of plain folders, each with a split."""
+    if path.is_dir():
+        manifests = sorted(p for p in path.iterdir() if p.name.lower() in ("manifest.tsv", "manifest.csv"))
+        if len(manifests) > 1:
+            raise CorpusError(f"{path}: has two manifests; name the one to use")
+        clips = _read_manifest(manifests[0]) if manifests else _read_folders(path)
+    else:
+        clips = _read_manifest(path)
+    return _with_splits(list(clips))
+
+
+def _read_manifest(path: Path) -> Iterator[Clip]:
+    vocabulary = Vocabulary()
+    splits: dict[Path | str, str] = {}
+    for row in read_table(path, ("file", "role"), _OPTIONAL, _ALIASES):
+        clip = _clip(row, path.parent, vocabulary)
+        for source in (clip.group, clip.path) if clip.split else ():
+            if (other := splits.setdefault(source, clip.split)) != clip.split:
+                raise row.error(
+                    f"{source} is in both {other} and {clip.split}; keep a recording in one split"
+                )
+        yield clip
+
+
+def _clip(row: Row, folder: Path, vocabulary: Vocabulary) -> Clip:
+    file, role = row.text("file").replace("\\", "/"), row.text("role").casefold().removesuffix("s")
+    label, split = vocabulary.label(row.text("label")), _SPLITS.get(row.text("split").casefold())
+    onset, offset = row.seconds("onset"), row.seconds("offset")
+    if not (folder / file).is_file():
+        raise row.error(f"there is no file {folder / file}" if file else "file is empty")
+    if role not in _ROLES:
+        raise row.error(f"role is '{row.text('role')}'; use one of {', '.join(_ROLES)}")
+    if split is None:
+        raise row.error(f"split is '{row.text('split')}'; use train, val or test")
+    if role == "event" and not label:
+        raise row.error("an event needs a label")
+    if (onset or 0) < 0 or (offset is not None and offset <= (onset or 0)):
+        raise row.error("onset must be 0 or more, and offset must come after it")
+    if role == "wild" and label.casefold() == "none":
+        role = "distractor"
+    return Clip(
+        folder / file, role, label, row.text("group") or file, split, onset, offset, row.text("origin")
+    )
+
+
+def _read_folders(root: Path) -> Iterator[Clip]:
+    vocabulary = Vocabulary()
+    roles = {folder: folder.name.casefold().removesuffix("s") for folder in sorted(root.iterdir())}
+    if not {"event", "background"} <= set(roles.values()):
+        raise CorpusError(f"{root}: needs a manifest.tsv, or the folders events/LABEL/ and backgrounds/")
+    for folder, role in roles.items():
+        if role not in ("event", "background", "distractor") or not folder.is_dir():
+            continue
+        for path in find_recordings([folder]):
+            if path == folder:  # It is empty.
+                continue
+            parts = path.relative_to(folder).parts
+            if role == "event" and len(parts) == 1:
+                raise CorpusError(
+                    f"{path}: put it in a folder named after its class, such as events/gunshot/"
+                )
+            label = vocabulary.label(parts[0]) if len(parts) > 1 and role != "background" else ""
+            yield Clip(path, role, label, group="/".join((role, *parts[: 2 if label else 1])))
+
+
+def _with_splits(clips: list[Clip]) -> list[Clip]:
+    """Hold out a fifth of each class's recordings for validation, where the corpus gives them no split."""
+    splits = {clip.group: clip.split for clip in clips if clip.split}
+    families: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for clip in clips:
+        families[clip.role, clip.label if clip.role == "event" else ""].add(clip.group)
+    for groups in families.values():
+        free = sorted(
+            groups - splits.keys(), key=lambda group: hashlib.sha256(ascii(group).encode()).digest()
+        )
+        wanted = max(round(_VAL_SHARE * len(groups)), 1) if len(groups) > 1 else 0
+        missing = wanted - sum(splits.get(group) == "val" for group in groups)
+        splits |= {group: "val" if rank < missing else "train" for rank, group in enumerate(free)}
+    lone_street = len(families["background", ""]) == 1
+    result = []
+    for clip in clips:
+        if clip.role == "background" and lone_street and not clip.split:  # Its end stands in for another.
+            result.append(replace(clip, split="train", part=(0.0, 1 - _VAL_SHARE)))
+            result.append(replace(clip, split="val", part=(1 - _VAL_SHARE, 1.0)))
+        else:
+            result.append(replace(clip, split=splits[clip.group]))
+    return result
+
+
+def labels_to_train(clips: list[Clip]) -> tuple[str, ...]:
+    """The event classes, once it is clear that each can be both trained and validated."""
+    labels = tuple(sorted({clip.label for clip in clips if clip.role == "event"}))
+    if not labels:
+        raise CorpusError("the corpus has no event clips")
+    for split in ("train", "val"):
+        present = [clip for clip in clips if clip.split == split]
+        if not any(clip.role == "background" for clip in present):
+            raise CorpusError(f"the corpus has no background recording for its {split} split")
+        if absent := sorted(set(labels) - {clip.label for clip in present if clip.role == "event"}):
+            raise CorpusError(
+                f"the corpus has no {absent[0]} for its {split} split; a class needs two recordings or more"
+            )
+    return labels

@@ -1,0 +1,42 @@
+"""Plain mixtures by the method's formula, to validate a model and choose its thresholds on."""
+
+from collections.abc import Iterator
+from itertools import cycle, islice
+
+import numpy as np
+from numpy.random import Generator
+
+from roadear.audio.timebase import to_samples
+from roadear.synthesis.bank import Bank
+from roadear.synthesis.nuisances import NUISANCES
+from roadear.synthesis.sounds import CLIP_S, Sound, background_gain
+
+_FAR_SCALE = 0.25
+_MAX_PER_CLASS = 150
+_MAX_CONFUSERS = 2000
+
+
+def event_trials(bank: Bank, random: Generator, length: int = to_samples(CLIP_S)) -> Iterator[Sound]:
+    """One event a clip, near and far by turns, with the classes in rotation."""
+    pools = [pool.sounds for pool in bank.events.values()]
+    per_class = min(4 * max(map(len, pools)), _MAX_PER_CLASS)
+    for index in range(per_class):
+        for sounds in pools:
+            for scale in (1.0, _FAR_SCALE):
+                yield _mixed(bank, random, sounds[index * len(sounds) // per_class], length, scale)
+
+
+def confuser_trials(bank: Bank, random: Generator) -> Iterator[Sound]:
+    """One distractor a clip, as loud as a near event."""
+    sounds = bank.distractors.sounds or [make(random) for make in NUISANCES * 4]
+    shuffled = (sounds[index] for index in random.permutation(len(sounds)))
+    for sound in islice(cycle(shuffled), min(3 * len(sounds), _MAX_CONFUSERS)):
+        yield _mixed(bank, random, sound, to_samples(CLIP_S))
+
+
+def _mixed(bank: Bank, random: Generator, sound: Sound, length: int, scale: float = 1.0) -> Sound:
+    sound = sound.cut(0, length)
+    traffic = bank.traffic(random, length)
+    gain = background_gain(sound.samples, traffic, snr_db=float(random.choice([0, 5])))
+    start = int(random.integers(length - len(sound.samples) + 1))
+    return Sound(traffic * np.float32(gain)).plus(sound.scaled(scale), start)
