@@ -1,0 +1,1 @@
+"""Networks, recipes and export. This package and `synthesis` need the `train` extra."""

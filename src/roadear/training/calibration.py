@@ -1,0 +1,106 @@
+"""Choosing each sensitivity's thresholds on validation audio, through the detector that users run."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from roadear.detection.decoding import Decoder, Thresholds
+from roadear.detection.model import Array, Model
+from roadear.detection.scoring import Scorer
+from roadear.detection.sensitivity import Sensitivity
+from roadear.evaluation import evaluate
+from roadear.events import Event, Seconds
+from roadear.synthesis.bank import Bank
+from roadear.synthesis.sounds import Sound
+from roadear.synthesis.trials import confuser_trials, event_trials
+
+_BUDGETS = {Sensitivity.normal: (0.04, 1.0), Sensitivity.low: (0.015, 0.25)}
+"""The most that each may raise: a share of loud distractors, and false alarms an hour in plain traffic."""
+
+_EDGES = (0.2, 0.3, 0.4, 0.5)
+_GAPS_STEPS = (2, 4, 6)
+_SURE = tuple(round(1 / (1 + math.exp(-logit / 10)), 4) for logit in range(61))  # From 0.5 to 0.9975.
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One operating point on the validation audio. Shares are fractions."""
+
+    segment_f1: float
+    event_f1: float
+    caught: float
+    confusers_alarmed: float
+    false_alarms_per_hour: float
+
+
+@dataclass(frozen=True)
+class _Trial:
+    scores: Array
+    duration: Seconds
+    events: Sequence[Event]
+
+
+class Calibration:
+    """Scores the validation audio once, then decodes it at any thresholds."""
+
+    def __init__(self, model: Model, bank: Bank) -> None:
+        random = np.random.default_rng(0)
+        self._model = model
+        self._events = self._scored(event_trials(bank, random))
+        self._confusers = self._scored(confuser_trials(bank, random))
+        self._streets = self._scored(bank.backgrounds.sounds)
+
+    def choose(self) -> dict[Sensitivity, Thresholds]:
+        """`high` has the best F1. The others are the least strict that keep within their budgets."""
+        shapes = (Thresholds(0.7, edge, gap_steps=gap) for edge, gap in product(_EDGES, _GAPS_STEPS))
+        shape = max(shapes, key=self._merit)
+        ladder = [replace(shape, sure=sure) for sure in _SURE]
+        chosen = {Sensitivity.high: max(ladder[:30:2], key=self._merit)}
+        ladder = ladder[ladder.index(chosen[Sensitivity.high]) :]
+        for sensitivity, budget in _BUDGETS.items():
+            rung = bisect_left(ladder, True, key=lambda thresholds: self._within(thresholds, *budget))
+            chosen[sensitivity] = ladder[min(rung, len(ladder) - 1)]
+        return chosen
+
+    def figures(self, thresholds: Thresholds) -> Figures:
+        values = (*self._accuracy(thresholds), *self._nuisance(thresholds))
+        return Figures(*(round(value, 4) for value in values))
+
+    def _merit(self, thresholds: Thresholds) -> float:
+        segment_f1, event_f1, _ = self._accuracy(thresholds)
+        return segment_f1 + event_f1
+
+    def _within(self, thresholds: Thresholds, confusers: float, per_hour: float) -> bool:
+        alarmed, false_alarms = self._nuisance(thresholds)
+        return alarmed <= confusers and false_alarms <= per_hour
+
+    def _accuracy(self, thresholds: Thresholds) -> tuple[float, float, float]:
+        reference = {str(index): trial.events for index, trial in enumerate(self._events)}
+        result = evaluate(
+            reference, dict(zip(reference, self._decoded(self._events, thresholds), strict=True))
+        )
+        caught = sum(row.named.get(label, 0) for label, row in result.confusions.items())
+        return result.segment.f1, result.event.f1, caught / len(reference)
+
+    def _nuisance(self, thresholds: Thresholds) -> tuple[float, float]:
+        alarmed = sum(map(bool, self._decoded(self._confusers, thresholds))) / len(self._confusers)
+        hours = sum(trial.duration for trial in self._streets) / 3600
+        return alarmed, sum(map(len, self._decoded(self._streets, thresholds))) / hours
+
+    def _scored(self, sounds: Iterable[Sound]) -> list[_Trial]:
+        trials = []
+        for sound in sounds:
+            scorer = Scorer(self._model)
+            scores = np.concatenate([scorer.push(sound.samples), scorer.finish()])
+            trials.append(_Trial(scores, sound.duration, sound.events))
+        return trials
+
+    def _decoded(self, trials: Sequence[_Trial], thresholds: Thresholds) -> list[list[Event]]:
+        about = self._model.description
+        return [
+            Decoder(about.labels, thresholds, about.step_samples).finish(t.scores, t.duration) for t in trials
+        ]

@@ -1,0 +1,88 @@
+"""A trained student as a model file, and back."""
+
+import logging
+import math
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import numpy_helper
+from torch import Tensor, nn
+
+from roadear.detection.description import METADATA_KEY, Description
+from roadear.detection.features import BINS
+from roadear.detection.model import Model, read_model_bytes, sealed
+from roadear.files import atomic_path
+from roadear.training.rehearsal import Rehearsal
+from roadear.training.student import FRAMES_PER_STEP, STATE_SHAPES, State, Student, probabilities
+
+_STATE_SIZES = [math.prod(shape) for shape in STATE_SHAPES]
+
+
+class _Streaming(nn.Module):
+    """The student with its state as one vector, so that a caller need not know the architecture."""
+
+    def __init__(self, student: Student) -> None:
+        super().__init__()
+        self.student = student
+
+    def forward(self, power: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        parts = zip(torch.split(state, _STATE_SIZES, dim=1), STATE_SHAPES, strict=True)
+        logits, after = self.student(
+            power, State(*(torch.unflatten(part, 1, shape) for part, shape in parts))
+        )
+        return probabilities(logits), torch.cat([part.flatten(1) for part in after], dim=1)
+
+
+def to_onnx(student: Student, rehearsal: Rehearsal) -> onnx.ModelProto:
+    """The graph, and in ONNX's training section, which runtimes skip, what further training needs."""
+    batch, steps = torch.export.Dim("batch"), torch.export.Dim("steps")
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):  # The exporter warns about its own internals.
+        program = torch.onnx.export(
+            _Streaming(student).eval(),
+            (torch.ones(2, 10 * FRAMES_PER_STEP, BINS), torch.zeros(2, sum(_STATE_SIZES))),
+            input_names=["power", "state"],
+            output_names=["scores", "next_state"],
+            dynamic_shapes=({0: batch, 1: FRAMES_PER_STEP * steps}, {0: batch}),
+            opset_version=20,
+            verbose=False,
+        )
+    assert program is not None
+    model: onnx.ModelProto = program.model_proto
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+        part.ClearField("metadata_props")  # Stack traces, with the paths of the machine that trained it.
+    training = model.training_info.add().algorithm
+    training.name = "training"
+    training.initializer.extend(_tensors("weights/", student.state_dict()))
+    training.initializer.extend(_tensors("rehearsal/", rehearsal._asdict()))
+    return model
+
+
+def write_model(model: onnx.ModelProto, description: Description, path: Path) -> None:
+    onnx.helper.set_model_props(model, {METADATA_KEY: description.to_json()})
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(sealed(model.SerializeToString()))
+
+
+def load_student(path: Path) -> tuple[Student, Rehearsal]:
+    """The network as training left it, and the examples stored with it."""
+    student = Student(len(Model(path).description.labels))
+    stored = onnx.load_model_from_string(read_model_bytes(path)).training_info[0].algorithm.initializer
+
+    def section(prefix: str) -> dict[str, Tensor]:
+        found = (tensor for tensor in stored if tensor.name.startswith(prefix))
+        return {
+            t.name.removeprefix(prefix): torch.from_numpy(np.array(numpy_helper.to_array(t))) for t in found
+        }
+
+    student.load_state_dict(section("weights/"))
+    return student.eval(), Rehearsal(**section("rehearsal/"))
+
+
+def _tensors(prefix: str, tensors: Mapping[str, Tensor]) -> list[onnx.TensorProto]:
+    return [numpy_helper.from_array(tensor.numpy(), prefix + name) for name, tensor in tensors.items()]

@@ -1,0 +1,52 @@
+"""Activations of training examples, kept in the model file.
+
+With them, the layers after the convolutions can be trained further on new audio without forgetting
+the classes, by someone who has no event clips.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from roadear.synthesis.bank import Bank
+from roadear.synthesis.scenes import draw_scene
+from roadear.training.batches import SCENE_STEPS, STEP, to_batch
+from roadear.training.student import Student
+
+_EXCERPTS = 384
+_EXCERPT_STEPS = 48
+_LEAD_STEPS = 8
+
+
+class Rehearsal(NamedTuple):
+    """Excerpts of 3 s, as bytes. `activations * scale` is what `Student.classify` takes."""
+
+    activations: Tensor  # excerpts x steps x width
+    scale: Tensor  # width
+    classes: Tensor  # excerpts x steps x classes, as in a batch, times 255
+    starts: Tensor  # excerpts x steps, likewise
+
+
+@torch.no_grad()
+def collect_rehearsal(student: Student, bank: Bank, labels: Sequence[str], seed: int) -> Rehearsal:
+    """Each excerpt begins just before an event, or anywhere in a scene that has none."""
+    random = np.random.default_rng(seed)
+    excerpts = []
+    for _ in range(_EXCERPTS):
+        batch = to_batch([draw_scene(bank, random, SCENE_STEPS * STEP)], labels)
+        activations = student.encode(batch.power, student.initial_state(1))[0]
+        onset = int(batch.starts.argmax()) if batch.starts.any() else int(random.integers(SCENE_STEPS))
+        first = min(max(onset - _LEAD_STEPS, 0), SCENE_STEPS - _EXCERPT_STEPS)
+        excerpts.append(
+            [t[0, first : first + _EXCERPT_STEPS] for t in (activations, batch.classes, batch.starts)]
+        )
+    activations, classes, starts = (torch.stack(column) for column in zip(*excerpts, strict=True))
+    scale = activations.amax(dim=(0, 1)).clamp(min=1e-6) / 255
+    return Rehearsal(_bytes(activations / scale), scale, _bytes(255 * classes), _bytes(255 * starts))
+
+
+def _bytes(values: Tensor) -> Tensor:
+    return values.round().to(torch.uint8)
