@@ -1,17 +1,21 @@
 """The `roadear` command. Each module imports its heavy parts only when its command runs."""
 
+import io
 import os
 import sys
 from typing import Annotated
 
 import typer
 
+from roadear.cli.demo import demo
+from roadear.cli.detect import detect
 from roadear.cli.evaluate import evaluate
 from roadear.cli.messages import say
+from roadear.cli.train import train
 from roadear.errors import RoadearError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (evaluate,):
+for command in (detect, evaluate, train, demo):
     app.command()(command)
 
 
@@ -35,6 +39,8 @@ def _options(
 def main() -> None:
     # No command gains from threads in NumPy's BLAS, and they spin on every core while it loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="roadear")
     except RoadearError as error:

@@ -2,9 +2,9 @@
 
 import sys
 
-from roadear.annotations.cells import encodable, printable
+from roadear.annotations.cells import printable
 
 
 def say(message: str) -> None:
     """One line. A file name in it cannot break the line or steer the terminal."""
-    print(printable(encodable(message)), file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)

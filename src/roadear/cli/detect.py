@@ -1,0 +1,106 @@
+"""`roadear detect`: the events in recordings."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+import typer
+
+from roadear.annotations.writers import Format, event_writer
+from roadear.cli.messages import say
+from roadear.cli.progress import ProgressBar
+from roadear.detection.sensitivity import Sensitivity
+from roadear.errors import RoadearError
+from roadear.files import atomic_path
+
+if TYPE_CHECKING:
+    from roadear.detection.jobs import Report
+
+_FORMAT_OF_SUFFIX = {".tsv": Format.tsv, ".csv": Format.csv, ".jsonl": Format.jsonl}
+
+
+def detect(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...", readable=False, help="Media files, folders, or - for standard input."
+        ),
+    ],
+    format: Annotated[
+        Format | None,
+        typer.Option(
+            case_sensitive=False, show_default="by the output's suffix, else table", help="Output format."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", dir_okay=False, help="Write here, not to standard output."),
+    ] = None,
+    sensitivity: Annotated[
+        Sensitivity,
+        typer.Option(case_sensitive=False, help="normal: few false alarms. high: best F1. low: strictest."),
+    ] = Sensitivity.normal,
+    model: Annotated[
+        Path | None, typer.Option(help="A model file to use in place of the shipped one.")
+    ] = None,
+    jobs: Annotated[int, typer.Option("--jobs", "-j", min=0, help="Files at a time; 0 is one a core.")] = 1,
+) -> None:
+    """Find incidents in recordings, each with its onset and offset."""
+    from roadear.audio import find_recordings
+    from roadear.audio.search import MEDIA_SUFFIXES
+    from roadear.detection.jobs import scan
+
+    found = find_recordings(paths)
+    format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", Format.table)
+    if format is Format.audacity and len(found) > 1:
+        raise RoadearError(f"an Audacity label track holds one recording, not {len(found)}; use tsv or csv")
+    if output and output.exists():
+        inputs = [path for path in (*found, model) if path and path.exists()]
+        if output.suffix.lower() in MEDIA_SUFFIXES or any(map(output.samefile, inputs)):
+            raise RoadearError(
+                f"{output}: the results would overwrite a recording or a model; name another file"
+            )
+    sources = [sys.stdin.buffer if path == Path("-") else path for path in found]
+    reports = scan(sources, model, sensitivity, jobs or os.cpu_count() or 1)
+    with _opened(output) as stream:
+        written, failed = write_reports(reports, len(sources), format, stream)
+        if failed == len(sources) and not written:
+            raise typer.Exit(1)  # With nothing to show, earlier results in the output file stay.
+    if failed:
+        say(f"{failed} of {len(sources)} recordings could not be read in full")
+        raise typer.Exit(1)
+
+
+def write_reports(reports: Iterable["Report"], total: int, format: Format, stream: TextIO) -> tuple[int, int]:
+    """Write events as they are found. Returns the number of events, and of recordings that failed."""
+    writer = event_writer(format, stream)
+    done = failed = written = written_before = 0
+    with ProgressBar(total) as bar:
+        for report in reports:
+            written += len(report.events)
+            eventless = report.done and not report.error and written == written_before
+            if report.events or eventless:
+                with bar.cleared(stream.isatty()):
+                    writer.write(report.name, report.events)
+            with bar.cleared(bool(report.warnings or report.error)):
+                for warning in report.warnings:
+                    say(f"warning: {report.name}: {warning}")
+                if report.error:
+                    say(f"error: {report.error}")
+            if report.done:
+                done, failed, written_before = done + 1, failed + bool(report.error), written
+            bar.update(done + report.progress, f"{done} of {total} files, {written} events")
+    writer.close()
+    return written, failed
+
+
+@contextmanager
+def _opened(output: Path | None) -> Iterator[TextIO]:
+    if output is None or output == Path("-"):
+        yield sys.stdout
+        return
+    with atomic_path(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
