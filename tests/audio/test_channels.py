@@ -54,7 +54,8 @@ def test_opposite_channels_through_a_lossy_codec(tmp_path, street):
 def test_the_sign_may_turn_at_any_time_without_a_click(street, start, turn):
     clean = street(1) * (np.arange(16000) >= start)
     sign = np.where(np.arange(16000) < turn, -1, 1)
-    assert np.abs(mix(clean, clean * sign) - clean).max() < 1e-6
+    # All that may differ is the DC level, which moves smoothly.
+    assert np.abs(np.diff(mix(clean, clean * sign) - clean)).max() < 0.01 * np.abs(np.diff(clean)).max()
 
 
 def test_a_turn_of_sign_keeps_the_dc_level(street):

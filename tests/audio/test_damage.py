@@ -38,7 +38,7 @@ def test_a_recording_cut_off_is_read_up_to_the_cut(originals, read, onsets, suff
     samples, warnings = read(copy_with(originals[suffix], content[: len(content) * 6 // 10]))
     assert onsets(samples) == pytest.approx([1], abs=0.08)
     assert 3.5 < len(samples) / 16000 < 5.5
-    assert warnings or suffix in (".ogg", ".ts")  # These declare no length, and lose a partial page unseen.
+    assert warnings
 
 
 @pytest.mark.parametrize("suffix", [".flac", ".mp3", ".ogg", ".aac", ".mp4", ".mkv", ".ts"])

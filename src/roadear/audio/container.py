@@ -16,6 +16,7 @@ from av.container import InputContainer
 
 from roadear.audio.faults import Unreadable, Warn
 from roadear.audio.search import explain_folder
+from roadear.audio.truncation import is_cut_off
 from roadear.audio.wav import wav_options
 
 Source = str | os.PathLike[str] | BinaryIO
@@ -33,6 +34,9 @@ OPTIONS = {
     # Probing would otherwise decode pictures.
     "codec_whitelist": "aac,aac_latm,ac3,eac3,flac,mp2,mp2float,mp3,mp3float,opus,vorbis",
 }
+
+# Where a format has no timestamps, probing would wait for 50 packets in the hope of one.
+PIPE_OPTIONS = {"max_ts_probe": "1"}
 
 # Some formats have no list of tracks, so sound that starts late is found only by reading on.
 PATIENT_OPTIONS = {"analyzeduration": str(3600 * av.time_base), "probesize": str(64 << 20)}
@@ -70,7 +74,8 @@ def open_input(source: Source, cleanup: ExitStack, failures: list[BaseException]
             reads = _pipe_reads(head, source, failures)
             next(reads)
             pipe = SimpleNamespace(read=reads.send)
-            return Input(cleanup.enter_context(_open(pipe, wav_options(head, None, warn), is_mp4)), None)
+            options = PIPE_OPTIONS | wav_options(head, None, warn)
+            return Input(cleanup.enter_context(_open(pipe, options, is_mp4)), None)
         # The index comes after the sound, and nothing can be decoded without it.
         spool = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         spool.write(head)
@@ -78,6 +83,8 @@ def open_input(source: Source, cleanup: ExitStack, failures: list[BaseException]
         path, source = None, spool
 
     size = source.seek(0, os.SEEK_END)
+    if is_cut_off(source, head, size):
+        warn("is cut off; read as far as it goes")
     options = wav_options(head, size, warn)
     for patience in ({}, PATIENT_OPTIONS):
         source.seek(0)

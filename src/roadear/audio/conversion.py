@@ -14,6 +14,7 @@ RATES = range(1_000, 768_001)
 MOST_CHANNELS = 64
 LARGEST_BATCH = 1 << 20  # Values over all channels, so that memory does not grow with rate or layout.
 LARGEST_SAMPLE = 1e10  # Some float files keep the scale of 32-bit integers. Power overflows not far above.
+RESAMPLER_FRAME = 65_536  # Its first calls cost in proportion to their size, which slows short clips.
 LEVEL_SAMPLES = to_samples(0.25)
 
 
@@ -48,7 +49,7 @@ def _resample(pieces: Iterable[AudioFrame | Gap], block_s: float) -> Iterator[Sa
     start_s = 0.0
     for piece in pieces:
         if run is not None and (isinstance(piece, Gap) or not run.add(piece)):
-            yield run.finish()
+            yield run.take(last=True)
             start_s, run = run.end_s, None
         if isinstance(piece, Gap):
             start_s += piece.seconds
@@ -59,7 +60,7 @@ def _resample(pieces: Iterable[AudioFrame | Gap], block_s: float) -> Iterator[Sa
         while run.fifo.samples >= run.batch:
             yield run.take()
     if run is not None:
-        yield run.finish()
+        yield run.take(last=True)
 
 
 class _Run:
@@ -98,16 +99,15 @@ class _Run:
             return False
         return True
 
-    def take(self) -> Samples:
-        return self._mono([self.fifo.read(self.batch)], last=False)
-
-    def finish(self) -> Samples:
-        return self._mono([self.fifo.read(), None] if self.fifo.samples else [None], last=True)
-
-    def _mono(self, frames: list[AudioFrame | None], last: bool) -> Samples:
+    def take(self, last: bool = False) -> Samples:
+        """Convert one batch, or with `last` all that is left."""
+        count = self.fifo.samples if last else self.batch
+        step = self.batch if self._plain else RESAMPLER_FRAME
+        frames = [self.fifo.read(min(step, count - start)) for start in range(0, count, step)]
+        if last:
+            frames.append(None)  # Drains the resampler.
         parts = [part for frame in frames for part in self._floats(frame)] or [self._nothing]
         audio = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
-        self._made += audio.shape[1]
         return audio[0] if self._downmix is None else self._downmix.push(audio, last)
 
     def _floats(self, frame: AudioFrame | None) -> Iterator[Channels]:
@@ -121,4 +121,5 @@ class _Run:
                 first = int((np.abs(audio) < LARGEST_SAMPLE).all(axis=0).argmin())
                 where = position(self._start_s + to_seconds(self._made + first))
                 raise Unreadable(f"has NaN, infinite or absurdly large samples at {where}")
+            self._made += audio.shape[1]
             yield audio
