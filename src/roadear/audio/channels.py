@@ -83,18 +83,18 @@ class Downmix:
             self._mixes += [self._mix] * steady
             at += steady
             if at < count:
-                self._change(hops[:, at], opposed[:, steady], awake[:, steady], lead[at], size[:, at])
+                self._change(hops[:, at], opposed[:, steady], awake[:, steady], lead[at])
                 at += 1
 
-    def _change(
-        self, hop: Channels, opposed: NDArray[np.bool], awake: NDArray[np.bool], lead: int, size: Samples
-    ) -> None:
+    def _change(self, hop: Channels, opposed: NDArray[np.bool], awake: NDArray[np.bool], lead: int) -> None:
         self._signs[awake] = 1
         self._waking_power[awake] = np.inf
         # The sign turned somewhere in this hop or the one before. Over both, the lead stands in for the
         # opposed channels, because either sign would cancel on one side of the turn.
         bridge = np.where(opposed, 0, self._signs)
-        bridge[lead] *= 1 + size[opposed].sum() / size[lead]
+        if opposed.any():
+            level = hop.std(axis=1, dtype=np.float64)
+            bridge[lead] *= 1 + level[opposed].sum() / level[lead]
         self._signs[opposed] *= -1
         self._mixes[-2:] = [_remix(self._mix, bridge, hop)] * (len(self._mixes[-2:]) + 1)
         self._mix = _remix(self._mix, self._signs, hop)
