@@ -27,7 +27,7 @@ class Thresholds:
     start: float = 0.4
     """The start score that opens a rival."""
     gap_steps: int = 3
-    sure_steps: int = 3
+    sure_steps: int = 2
     """Confidence is the highest mean of the summed class scores over this many steps."""
 
     def __post_init__(self) -> None:
@@ -54,6 +54,7 @@ class _Span:
         self._extend(step + 1, scores, sum(self._recent) / len(self._recent))
 
     def absorb(self, later: "_Span") -> None:
+        self._recent = later._recent
         self._extend(later.stop, later.totals, later.confidence)
 
     def _extend(self, stop: int, scores: Sequence[float], confidence: float) -> None:
@@ -121,8 +122,9 @@ class Decoder:
             self._close()
             self._span = newest
         if not self._span.announced:
+            self._absorb_rival()
             self._span.announced = True
-            self._alarms.append(self._event(self._span, newest))
+            self._alarms.append(self._event(self._span))
 
     def _absorb_rival(self) -> None:
         if self._span and self._rival:
@@ -137,13 +139,12 @@ class Decoder:
     def _close(self) -> None:
         self._absorb_rival()
         if self._span and self._span.announced:
-            self._ended.append(self._event(self._span, self._span))
+            self._ended.append(self._event(self._span))
         self._span = None
 
-    def _event(self, span: _Span, newest: _Span) -> Event:
-        onset, offset = (to_seconds(step * self._step_samples) for step in (span.first, newest.stop))
-        confidence = min(max(span.confidence, newest.confidence), 1.0)
-        return Event(self._labels[span.best], onset, min(offset, self._end), round(confidence, 4))
+    def _event(self, span: _Span) -> Event:
+        onset, offset = (to_seconds(step * self._step_samples) for step in (span.first, span.stop))
+        return Event(self._labels[span.best], onset, min(offset, self._end), round(span.confidence, 4))
 
     def _hand_over(self) -> list[Event]:
         """The callback runs last, so that an error in it leaves the decoder whole."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from roadear.audio.timebase import SAMPLE_RATE, Samples, to_samples
-from roadear.synthesis.sounds import Decibels, Sound, amplitude, energy, rms
+from roadear.synthesis.sounds import Decibels, Sound, amplitude, audible_span, energy, rms
 
 _NYQUIST_HZ = SAMPLE_RATE / 2
 _CURVE_HZ = np.linspace(0, _NYQUIST_HZ, 513)
@@ -115,6 +115,15 @@ def clipped(random: Generator, samples: Samples) -> Samples:
         np.clip(samples, -ceiling, ceiling) if random.random() < 0.6 else np.tanh(samples / ceiling)
     )
     return limited
+
+
+def overdriven(random: Generator, sound: Sound) -> Sound:
+    """A sound so loud and close that the microphone saturates, which also draws out its echo."""
+    echoing = filtered(sound, equaliser(random, 1), response=room(random))
+    drive = amplitude(random.uniform(8, 28)) / (np.abs(echoing.samples).max() + 1e-20)
+    samples = np.tanh(echoing.samples * np.float32(drive))
+    end = audible_span(samples)[1]
+    return Sound(samples, tuple(replace(e, offset=max(e.offset, end)) for e in sound.events))
 
 
 def companded(random: Generator, samples: Samples) -> Samples:

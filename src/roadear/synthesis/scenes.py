@@ -7,7 +7,7 @@ Distractors get the same treatment and the same loudness as events: neither may 
 import numpy as np
 from numpy.random import Generator
 
-from roadear.audio.timebase import Samples, to_samples, to_seconds
+from roadear.audio.timebase import Samples, to_samples
 from roadear.events import Event
 from roadear.synthesis import effects
 from roadear.synthesis.bank import Bank
@@ -44,24 +44,31 @@ class _Composer:
 
     def scene(self, length: int) -> Sound:
         scene = self.street(length)
-        quiet = self.chance(0.12)
-        if self.chance(0.15):
-            scene = scene.plus(self.levelled(self.distractor()).scaled(0.3), self.samples(0, 5))
-        start = first = 0 if self.chance(0.1) else self.samples(0, 3.5)
-        first_end = 0
+        if self.chance(0.3):  # Everyday sounds, hardly above the traffic.
+            scene = scene.plus(self.distractor().scaled(self.gain(-8, 4)), self.samples(0, 6))
+        close_cut = self.chance(0.1)  # A file that begins with its sound.
+        quiet = self.chance(0.5 if close_cut else 0.1)
+        start = max(self.samples(-0.05, 0.08), 0) if close_cut else self.samples(0, 3.5)
         while start < length - to_samples(0.5):
             sound = self.levelled(self.incident() if self.chance(_EVENT_SHARE) else self.distractor())
-            scene = scene.plus(sound.scaled(self.gain(10, 35)) if quiet else sound, start)
-            first_end = first_end or start + len(sound.samples)
-            start += len(sound.samples) + (self.samples(0, 0.3) if self.chance(0.2) else self.samples(0.3, 3))
+            loud = self.gain(10, 35) if quiet else self.gain(0, 12) if close_cut else 1
+            scene = scene.plus(sound.scaled(loud), start)
+            start += len(sound.samples) + self.samples(*((0, 0.3) if self.chance(0.2) else (0.3, 3)))
         scene = Sound(self.camera(scene.samples[:length]), scene.cut(0, length).events)
-        if self.chance(0.05):  # A short file, cut close around one sound.
-            scene = scene.cut(max(first - self.samples(0, 0.1), 0), first + self.samples(0.25, 2.5))
-        elif self.chance(0.1):
-            scene = scene.cut(0, self.samples(2, to_seconds(length)))
-        silence = Sound(np.zeros(length, np.float32))
-        scene = silence.plus(scene, self.samples(0, 3) if self.chance(0.08) else 0).cut(0, length)
+        if self.chance(0.5 if close_cut else 0.08):
+            scene = scene.cut(0, to_samples(log_uniform(self.random, 0.25, 2 if close_cut else 12)))
+        scene = self.after_silence(scene, length)
         return Sound(scene.samples / np.float32(20 * rms(scene.samples)), _merged(scene.events))
+
+    def after_silence(self, scene: Sound, length: int) -> Sound:
+        silence, lead = Sound(np.zeros(length, np.float32)), 0
+        if self.chance(0.2):
+            lead = to_samples(log_uniform(self.random, 0.02, 3))
+            scene = faded(scene, log_uniform(self.random, 0.001, 0.03), 0)
+            if self.chance(0.6):  # Codecs and muted microphones leave a faint noise, not zeros.
+                floor = rms(scene.samples[:4000]) * self.gain(-65, -20)
+                silence.samples[:lead] = effects.white_noise(self.random, lead) * floor
+        return silence.plus(scene, lead).cut(0, length)
 
     def street(self, length: int) -> Sound:
         if self.chance(0.35):
@@ -70,7 +77,10 @@ class _Composer:
             samples = filtered(traffic, equaliser(self.random, 4), speed).samples[:length]
         else:
             samples = self.bank.traffic(self.random, length)
-        if self.chance(0.25):
+        if self.chance(0.08) and self.bank.distractors.sounds:  # Birds, rain or machines, all the time.
+            din = np.resize(self.varied(self.bank.distractors.draw(self.random)).samples, length)
+            samples = samples + din * np.float32(rms(samples) * self.gain(-6, 15))
+        elif self.chance(0.25):
             samples = samples + self.bank.traffic(self.random, length) * np.float32(
                 rms(samples) * self.gain(-12, 0)
             )
@@ -84,10 +94,10 @@ class _Composer:
 
     def levelled(self, sound: Sound) -> Sound:
         """Set against traffic of level 1: by the method's ratio, but never buried beyond hearing."""
-        by_method = self.gain(-15, 9) * np.sqrt(to_samples(CLIP_S) / energy(sound.samples))
-        return sound.scaled(max(by_method, self.gain(-9, -3) / rms(sound.samples)))
+        by_method = self.gain(-14, 9) * np.sqrt(to_samples(CLIP_S) / energy(sound.samples))
+        return sound.scaled(max(by_method, self.gain(-6, 0) / rms(sound.samples)))
 
-    def varied(self, sound: Sound) -> Sound:
+    def varied(self, sound: Sound, overload: float = 0.04) -> Sound:
         """The same kind of thing, of another size, in another place, at a level of 1."""
         if self.chance(0.9):
             curve = equaliser(self.random, _EQUALISER_DB * self.random.uniform(0.3, 1.5))
@@ -98,7 +108,9 @@ class _Composer:
             sound = filtered(sound, curve, speed, effects.room(self.random) if self.chance(0.3) else None)
         if self.chance(0.3):
             sound = effects.wavering(self.random, sound, 2.5, log_uniform(self.random, 0.05, 0.6))
-        if self.chance(0.1):
+        if self.chance(overload):
+            sound = effects.overdriven(self.random, sound)
+        elif self.chance(0.08):
             sound = Sound(effects.clipped(self.random, sound.samples), sound.events)
         return sound.scaled(1 / rms(sound.samples))
 
@@ -114,14 +126,14 @@ class _Composer:
             sound = faded(
                 sound.cut(0, self.samples(1, min(seconds, 4))), 0, log_uniform(self.random, 0.02, 0.4)
             )
-        return self.varied(sound)
+        return self.varied(sound, overload=0.15) if label == "gunshot" else self.varied(sound)
 
     def event(self, label: str) -> Sound:
         sound = self.take(label)
         end = sound.events[0].offset
         if label == "gunshot" and end < 1 and self.chance(0.25):
             shot, interval = sound, log_uniform(self.random, 0.07, 0.9)
-            for index in range(1, self.random.integers(2, 3 + int(1.2 / interval))):
+            for index in range(1, self.random.integers(2, 3 + int(1.8 / interval))):
                 sound = sound.plus(
                     shot.scaled(self.gain(-3, 2)),
                     to_samples(index * interval) + self.samples(0, interval / 8),
@@ -156,7 +168,7 @@ class _Composer:
             passing = Sound(self.bank.traffic(self.random, self.samples(0.3, 4)))
             edge_s = log_uniform(self.random, 0.005, 2)
             return self.varied(faded(passing, edge_s, edge_s))
-        if self.chance(0.1) or not self.bank.distractors.sounds:
+        if self.chance(0.13) or not self.bank.distractors.sounds:
             return self.varied(NUISANCES[self.random.integers(len(NUISANCES))](self.random))
         sound = self.bank.distractors.draw(self.random)
         if sound.duration > 5.5 or (sound.duration > 1.5 and self.chance(0.6)):

@@ -39,10 +39,10 @@ class State(NamedTuple):
     levels: Tensor  # batch x steps x (bands + 1): summed log power, and the count of frames summed
     features: Tensor  # batch x 2 x frames x bands
     hidden: Tensor  # batch x width
-    taps: Tensor  # batch x taps x steps
+    taps: Tensor  # batch x steps x taps
 
 
-STATE_SHAPES = ((_MEAN_STEPS - 1, _BANDS + 1), (2, _CONTEXT_FRAMES, _BANDS), (_WIDTH,), (_TAPS, DELAY_STEPS))
+STATE_SHAPES = ((_MEAN_STEPS - 1, _BANDS + 1), (2, _CONTEXT_FRAMES, _BANDS), (_WIDTH,), (DELAY_STEPS, _TAPS))
 
 
 class Student(nn.Module):
@@ -73,7 +73,7 @@ class Student(nn.Module):
         self.dropout = nn.Dropout(dropout)
         # The GRU says what the sound is. The taps span the look-ahead, and say exactly when.
         self.tap = nn.Linear(2 * _WIDTH, _TAPS)
-        self.timing = nn.Conv1d(_TAPS, 64, DELAY_STEPS + 1)
+        self.timing = nn.Linear(_TAPS * (DELAY_STEPS + 1), 64)
         self.identity = nn.Linear(_WIDTH, 64)
         self.output = nn.Linear(64, classes + 2)
 
@@ -95,11 +95,11 @@ class Student(nn.Module):
     def classify(self, activations: Tensor, state: State) -> tuple[Tensor, State]:
         memory, hidden = self.gru(activations, state.hidden[None].contiguous())
         memory = self.dropout(memory)
-        taps = torch.cat(
-            [state.taps, self.tap(torch.cat([activations, memory], dim=2)).transpose(1, 2)], dim=2
-        )
-        logits = self.output(torch.relu(self.timing(taps).transpose(1, 2) + self.identity(memory)))
-        return logits, state._replace(hidden=hidden[0], taps=taps[:, :, -DELAY_STEPS:])
+        taps = torch.cat([state.taps, self.tap(torch.cat([activations, memory], dim=2))], dim=1)
+        # As a Conv1d, this would round differently in ONNX Runtime when a block holds a single step.
+        span = torch.cat([taps[:, lag : lag + memory.shape[1]] for lag in range(DELAY_STEPS + 1)], dim=2)
+        logits = self.output(torch.relu(self.timing(span) + self.identity(memory)))
+        return logits, state._replace(hidden=hidden[0], taps=taps[:, -DELAY_STEPS:])
 
     def _normalise(self, power: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
         """Each band against its own last 4 s, and against the last 4 s of all bands: gain cancels in both.
