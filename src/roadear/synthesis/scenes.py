@@ -94,8 +94,8 @@ class _Composer:
 
     def levelled(self, sound: Sound) -> Sound:
         """Set against traffic of level 1: by the method's ratio, but never buried beyond hearing."""
-        by_method = self.gain(-14, 9) * np.sqrt(to_samples(CLIP_S) / energy(sound.samples))
-        return sound.scaled(max(by_method, self.gain(-6, 0) / rms(sound.samples)))
+        by_method = self.gain(-15, 9) * np.sqrt(to_samples(CLIP_S) / energy(sound.samples))
+        return sound.scaled(max(by_method, self.gain(-8, -2) / rms(sound.samples)))
 
     def varied(self, sound: Sound, overload: float = 0.04) -> Sound:
         """The same kind of thing, of another size, in another place, at a level of 1."""

@@ -7,7 +7,7 @@ from torch.nn import functional
 from roadear.training.student import DELAY_STEPS
 
 _SMOOTHING = 0.05
-_FALSE_ALARM_WEIGHT = 0.03
+_FALSE_ALARM_WEIGHT = 0.04
 _MARGIN_STEPS = 5
 
 

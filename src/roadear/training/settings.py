@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Settings:
     """The defaults are the shipped model's."""
 
-    steps: int = 24_000
+    steps: int = 15_000
     seed: int = 0
     batch_size: int = 16
     learning_rate: float = 3e-3

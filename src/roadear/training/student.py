@@ -97,7 +97,7 @@ class Student(nn.Module):
         memory = self.dropout(memory)
         taps = torch.cat([state.taps, self.tap(torch.cat([activations, memory], dim=2))], dim=1)
         # As a Conv1d, this would round differently in ONNX Runtime when a block holds a single step.
-        span = torch.cat([taps[:, lag : lag + memory.shape[1]] for lag in range(DELAY_STEPS + 1)], dim=2)
+        span = torch.cat([taps[:, lag : lag - DELAY_STEPS or None] for lag in range(DELAY_STEPS + 1)], dim=2)
         logits = self.output(torch.relu(self.timing(span) + self.identity(memory)))
         return logits, state._replace(hidden=hidden[0], taps=taps[:, -DELAY_STEPS:])
 
