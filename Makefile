@@ -18,6 +18,7 @@ test: .venv/.test
 	$(BIN)/pytest
 
 benchmark: .venv/.test
+	$(BIN)/python -m pip install --quiet --group benchmarks
 	$(BIN)/python benchmarks/speed.py
 
 .venv/.run: pyproject.toml

@@ -1,4 +1,3 @@
-import media
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +5,8 @@ from hypothesis import strategies as st
 
 from roadear.audio import load_audio
 from roadear.audio.channels import Downmix
+
+import media
 
 
 def mix(*channels):

@@ -1,4 +1,3 @@
-import media
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,6 +5,8 @@ from hypothesis import strategies as st
 
 from roadear.audio import load_audio
 from roadear.errors import AudioError
+
+import media
 
 SUFFIXES = [".wav", ".flac", ".mp3", ".ogg", ".aac", ".mp4", ".mkv", ".avi", ".ts", ".dav"]
 

@@ -2,12 +2,13 @@ import tracemalloc
 import wave
 
 import av
-import media
 import numpy as np
 import pytest
 
 from roadear.audio import Recording, load_audio, write_wav
 from roadear.errors import AudioError
+
+import media
 
 PCM = ["pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_s32le", "pcm_s64le", "pcm_f32le", "pcm_f64le"]
 

@@ -4,12 +4,13 @@ import socket
 import threading
 from pathlib import Path
 
-import media
 import numpy as np
 import pytest
 
 from roadear.audio import Recording, find_recordings, load_audio
 from roadear.errors import AudioError
+
+import media
 
 
 class Pipe(io.RawIOBase):

@@ -1,4 +1,3 @@
-import media
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +5,8 @@ from hypothesis import strategies as st
 
 from roadear.audio import Recording
 from roadear.audio.timeline import MOST_SILENCE_S, Gap, Timeline
+
+import media
 
 
 def place(stamps, longest_gap_s=3600):

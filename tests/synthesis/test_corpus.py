@@ -1,0 +1,98 @@
+import shutil
+from collections import Counter, defaultdict
+
+import numpy as np
+import pytest
+
+from roadear.audio import write_wav
+from roadear.errors import RoadearError
+from roadear.synthesis import bank
+from roadear.synthesis.bank import Bank
+from roadear.synthesis.corpus import labels_to_train, read_corpus
+
+
+@pytest.fixture
+def corpus(small_corpus, tmp_path):
+    return shutil.copytree(small_corpus, tmp_path / "corpus")
+
+
+def manifest(corpus, text):
+    (corpus / "manifest.csv").write_text(text)
+    return read_corpus(corpus)
+
+
+def test_folders_name_the_classes_and_each_keeps_a_fifth_for_validation(small_corpus):
+    clips = read_corpus(small_corpus)
+    assert labels_to_train(clips) == ("car_crash", "pop", "tire_skid")
+    held_out = Counter(clip.label for clip in clips if clip.split == "val")
+    assert held_out == {"car_crash": 1, "pop": 1, "tire_skid": 1, "horn": 1, "": 1}
+
+
+def test_cuts_in_one_subfolder_stay_in_one_split(corpus):
+    for day in range(5):
+        shutil.copytree(corpus / "distractors/horn", corpus / f"events/horn/day {day}")
+    splits = defaultdict(set)
+    for clip in read_corpus(corpus):
+        if clip.role == "event" and clip.label == "horn":
+            splits[clip.path.parent].add(clip.split)
+    assert sorted(map(tuple, splits.values())) == [("train",)] * 4 + [("val",)]
+
+
+def test_a_lone_background_is_split_in_time(corpus):
+    for name in ("1.wav", "2.wav"):
+        (corpus / "backgrounds" / name).unlink()
+    banks = (Bank.load(c for c in read_corpus(corpus) if c.split == split) for split in ("train", "val"))
+    assert [[sound.duration for sound in b.backgrounds.sounds] for b in banks] == [[12.0], [3.0]]
+
+
+def test_silence_around_an_event_is_not_labelled(small_corpus):
+    for sound in Bank.load(read_corpus(small_corpus)).events["tire_skid"].sounds:
+        (event,) = sound.events
+        assert (event.onset, event.offset) == (0, pytest.approx(1.5, abs=0.05))
+
+
+def test_a_manifest_as_a_spreadsheet_saves_it(corpus):
+    row = "events\\pop\\0.wav;Event;Gun shot;Validation;0,25;0,5\n"
+    text = "My clips\n\nFile;Role;Class;Split;Onset;Offset\n" + row
+    (clip,) = manifest(corpus, text)
+    assert (clip.role, clip.label, clip.split) == ("event", "gunshot", "val")
+    assert Bank.load([clip]).events["gunshot"].sounds[0].events[0].offset == 0.25
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("gone.wav,event,pop,train,,", r"line 2.*no file .*gone\.wav"),
+        ("events/pop/0.wav,noise,pop,train,,", "line 2.*role is 'noise'"),
+        ("events/pop/0.wav,event,,train,,", "needs a label"),
+        ("events/pop/0.wav,event,pop,dev,,", "split is 'dev'"),
+        ("events/pop/0.wav,event,pop,train,,0", "offset must come after"),
+        ("events/pop/0.wav,event,pop,train,a,\nevents/pop/1.wav,event,pop,test,a,", "line 3.*train and test"),
+        ("events/pop/0.wav,event,pop,train,a,\nevents/pop/0.wav,event,pop,val,b,", "line 3.*train and val"),
+        ("events/pop/0.wav,event,pop,,,\nbackgrounds/0.wav,background,,,,", "no pop for its val split"),
+        ("events/pop/0.wav,event,pop,,,", "no background"),
+        ("backgrounds/0.wav,background,,,,", "no event clips"),
+    ],
+)
+def test_a_faulty_manifest_names_the_cause(corpus, rows, cause):
+    with pytest.raises(RoadearError, match=cause):
+        labels_to_train(manifest(corpus, f"file,role,label,split,group,offset\n{rows}\n"))
+
+
+def test_faulty_folders_name_the_cause(corpus, monkeypatch):
+    with pytest.raises(RoadearError, match="events/LABEL/"):
+        read_corpus(corpus / "events")
+    write_wav(corpus / "events/pop/mute.wav", np.zeros(800, np.float32))
+    with pytest.raises(RoadearError, match=r"mute\.wav: holds only silence"):
+        Bank.load(read_corpus(corpus))
+    monkeypatch.setattr(bank, "MAX_HOURS", 0.001)
+    with pytest.raises(RoadearError, match=r"over 0\.001 hours"):
+        Bank.load(read_corpus(corpus))
+    (corpus / "events/pop/mute.wav").rename(corpus / "events/loose.wav")
+    with pytest.raises(RoadearError, match=r"loose\.wav: put it in a folder"):
+        read_corpus(corpus)
+
+
+def test_the_public_corpus_keeps_its_own_splits(shared):
+    events = Counter(clip.split for clip in read_corpus(shared / "corpus") if clip.role == "event")
+    assert events == {"train": 833, "val": 128, "test": 196}
