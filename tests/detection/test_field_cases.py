@@ -65,6 +65,12 @@ def test_times_after_a_gap_match_a_player(detector, street, clean, tmp_path):
         assert_same_events(list(detector.detect(path)), clean, shift_s=60)
 
 
+def test_hears_at_once_after_a_dropout(detector, street):
+    samples = street.samples.copy()
+    samples[to_samples(2) : to_samples(7.5)] = samples[to_samples(19) : to_samples(19.5)] = 0
+    assert_same_events(events_in(detector, samples), street.events)
+
+
 def test_a_cut_off_recording_gives_its_events_and_a_warning(detector, street_wav, clean, tmp_path):
     path = tmp_path / "cut.wav"
     path.write_bytes(street_wav.read_bytes()[: 2 * to_samples(14)])

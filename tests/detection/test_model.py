@@ -64,6 +64,12 @@ def test_a_description_that_does_not_fit_is_refused(tmp_path, changes, cause):
         Model(with_description(tmp_path / "m.onnx", **changes))
 
 
+def test_a_model_that_gives_nan_is_an_error_and_not_silence():
+    model = Model()
+    with pytest.raises(roadear.ModelError, match="NaN"):
+        model.run(np.ones((1, 4, 257), np.float32), model.initial_state() * np.nan)
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(roadear.ModelError, match=r"gone\.onnx: No such file"):
         Model(tmp_path / "gone.onnx")

@@ -44,7 +44,7 @@ def test_the_exported_stream_equals_the_trained_network(trained, street):
     weights = SafeCheckpoints().load_checkpoint(trained.parent / "site.onnx.run/checkpoint.safetensors")
     student = Student(3).eval()
     student.load_state_dict({n[8:]: w for n, w in weights["state_dict"].items() if n.startswith("student.")})
-    scene = street.cut(0, 400 * STEP)
+    scene = street.cut(0, 100 * STEP).plus(street, 130 * STEP).cut(0, 400 * STEP)  # With a dropout.
     logits, _ = student(to_batch([scene], [e.label for e in scene.events]).power, student.initial_state(1))
     scorer = Scorer(Model(trained))
     streamed = np.concatenate([scorer.push(block) for block in np.array_split(scene.samples, 333)])

@@ -64,4 +64,6 @@ class Model:
     def run(self, power: Array, state: Array) -> tuple[Array, Array]:
         """Batch x frames x bins to batch x steps x [a score for each label, then for an event's start]."""
         scores, next_state = self._session.run(None, {"power": power, "state": state})
+        if np.isnan(scores).any():  # No threshold is ever passed by NaN, so this would be silent deafness.
+            raise ModelError(f"{self.path}: the model gives NaN scores; train it again")
         return scores, next_state

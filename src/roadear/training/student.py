@@ -110,7 +110,8 @@ class Student(nn.Module):
         loudness = mel.mean(dim=3, keepdim=True)
         heard = (loudness > _SILENT_POWER).to(mel.dtype)
         # The floor follows the level, so a band that a codec has emptied looks the same at any gain.
-        log_mel = torch.log(mel + (1e-6 * loudness + 1e-20)) * heard
+        # It is clamped because the ONNX optimiser takes a tiny added constant for zero, and drops it.
+        log_mel = torch.log(mel + 1e-6 * loudness.clamp(min=_SILENT_POWER)) * heard
         levels = torch.cat([past, torch.cat([log_mel.sum(dim=2), heard.sum(dim=2)], dim=2)], dim=1)
         sums, span = levels, 1
         while span < _MEAN_STEPS:  # Unlike a running total, this rounds alike wherever a block starts.
