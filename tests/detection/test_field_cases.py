@@ -6,6 +6,8 @@ import pytest
 import roadear
 from roadear.audio import to_samples
 from roadear.synthesis import nuisances
+from roadear.synthesis.bank import Bank
+from roadear.synthesis.corpus import read_corpus
 from roadear.synthesis.sounds import Sound, amplitude, rms
 from roadear.synthesis.street import glass, gunshot, traffic
 
@@ -132,3 +134,17 @@ def test_events_at_the_edges_are_found_inside_the_file(detector, make, seconds, 
     assert event.label == scene.events[0].label
     assert event.onset == pytest.approx(at_s, abs=0.13)
     assert 0 <= event.onset < event.offset <= seconds
+
+
+def test_real_events_in_the_first_half_second_are_caught_nearly_as_often(detector, shared):
+    bank = Bank.load(c for c in read_corpus(shared / "corpus") if (c.split, c.role) == ("val", "event"))
+    road = traffic(np.random.default_rng(0), 5)
+
+    def caught(at_s):
+        return sum(
+            label in [event.label for event in events_in(detector, over(road, sound, 12, at_s).samples)]
+            for label, pool in bank.events.items()
+            for sound in pool.sounds
+        )
+
+    assert caught(0.1) >= 0.8 * caught(3) > 60

@@ -11,7 +11,7 @@ from roadear.synthesis.sounds import Sound, amplitude, audible_span, rms
 
 
 def street_scene(seed: int = 0) -> Sound:
-    """30 s of traffic with a horn, a skid into a crash, an air brake, breaking glass and a gunshot."""
+    """30 s of traffic with a horn, a skid into a crash, an air brake, breaking glass and gunfire."""
     random = np.random.default_rng(seed)
     scene = traffic(random, 30)
     for onset_s, level_db, sound in (
@@ -66,9 +66,12 @@ def glass(random: Generator) -> Sound:
 
 
 def gunshot(random: Generator) -> Sound:
-    """The muzzle blast, and the street's echo."""
+    """A burst of five shots, each a muzzle blast and the street's echo."""
     blast = _decaying(_noise(random, 1, 150, 1800, 1), 0.03)
-    return _labelled("gunshot", blast + 0.25 * _decaying(_noise(random, 1, 120, 900, 1), 0.17))
+    burst = shot = Sound(blast + 0.25 * _decaying(_noise(random, 1, 120, 900, 1), 0.17))
+    for number in range(1, 5):
+        burst = burst.plus(shot, to_samples(0.11 * number))
+    return _labelled("gunshot", burst.samples)
 
 
 def _noise(random: Generator, seconds: float, low_hz: float, high_hz: float, order: float) -> Samples:
