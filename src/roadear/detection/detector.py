@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from roadear.audio import Recording, Samples, Source, to_seconds
 from roadear.detection.decoding import Decoder, Thresholds
 from roadear.detection.model import Model
-from roadear.detection.scoring import Scorer
+from roadear.detection.scoring import open_scorer
 from roadear.detection.sensitivity import Sensitivity
 from roadear.errors import AudioError, DamageWarning
 from roadear.events import Event
@@ -26,15 +26,20 @@ class Stream:
         self, model: Model, thresholds: Thresholds, on_alarm: Callable[[Event], object] | None
     ) -> None:
         description = model.description
-        self._scorer = Scorer(model)
+        self._scorer = open_scorer(model)
+        self._hears_level = description.kind == "windows"
         self._decoder = Decoder(description.labels, thresholds, description.step_samples, on_alarm)
         self._finished = False
 
     def push(self, samples: ArrayLike) -> list[Event]:
-        """Add samples, floats or integers at any scale, and return the events that have now ended."""
+        """Add samples, and return the events that have now ended.
+
+        A model that streams takes floats or integers at any scale. One that takes windows hears the level,
+        and needs floats with full scale at 1, or int16.
+        """
         if self._finished:
             raise AudioError("this stream is finished; start another with Detector.stream()")
-        scores = self._scorer.push(_checked(samples))
+        scores = self._scorer.push(_checked(samples, self._hears_level))
         return self._decoder.push(scores)
 
     def finish(self) -> list[Event]:
@@ -93,7 +98,7 @@ def detect(
     return Detector(model, sensitivity).detect(source)
 
 
-def _checked(samples: ArrayLike) -> Samples:
+def _checked(samples: ArrayLike, hears_level: bool) -> Samples:
     array = np.asarray(samples)
     if array.dtype.kind not in "fiu":
         raise AudioError(f"samples must be numbers, not {array.dtype}; read raw PCM with numpy.frombuffer")
@@ -103,4 +108,8 @@ def _checked(samples: ArrayLike) -> Samples:
         raise AudioError(f"samples must be mono, with one axis, but have shape {array.shape}")
     if array.size and not -_MAX_AMPLITUDE <= float(array.min()) <= float(array.max()) <= _MAX_AMPLITUDE:
         raise AudioError("samples are NaN, infinite or too large to be sound")
+    if hears_level and array.dtype.kind != "f":
+        if (array.dtype.kind, array.dtype.itemsize) != ("i", 2):
+            raise AudioError(f"this model needs int16 samples or floats from -1 to 1, not {array.dtype}")
+        array = array / np.float32(2**15)
     return array.astype(np.float32, copy=False)

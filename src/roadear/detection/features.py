@@ -13,6 +13,11 @@ HOP = 256
 BINS = WINDOW // 2 + 1
 OVERLAP = WINDOW - HOP
 
+# A model that takes windows is given the samples themselves, and holds all of its features.
+CLIP_SAMPLES = 160_000
+CLIP_STEP_SAMPLES = 1024
+CLIP_STEPS = CLIP_SAMPLES // CLIP_STEP_SAMPLES
+
 # A periodic Hann window confines a DC offset to bins 0 and 1, which no mel band reads.
 _HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from roadear.detection.decoding import Decoder, Thresholds
 from roadear.detection.model import Array, Model
-from roadear.detection.scoring import Scorer
+from roadear.detection.scoring import score_all
 from roadear.detection.sensitivity import Sensitivity
 from roadear.evaluation import evaluate
 from roadear.events import Event, Seconds
@@ -92,12 +92,7 @@ class Calibration:
         return alarmed, sum(map(len, self._decoded(self._streets, thresholds))) / hours
 
     def _scored(self, sounds: Iterable[Sound]) -> list[_Trial]:
-        trials = []
-        for sound in sounds:
-            scorer = Scorer(self._model)
-            scores = np.concatenate([scorer.push(sound.samples), scorer.finish()])
-            trials.append(_Trial(scores, sound.duration, sound.events))
-        return trials
+        return [_Trial(score_all(self._model, s.samples), s.duration, s.events) for s in sounds]
 
     def _decoded(self, trials: Sequence[_Trial], thresholds: Thresholds) -> list[list[Event]]:
         about = self._model.description

@@ -1,10 +1,11 @@
-"""A trained student as a model file, and back."""
+"""Networks as model files, and a student back from one."""
 
 import logging
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -14,7 +15,8 @@ from torch import Tensor, nn
 
 from roadear.detection.description import METADATA_KEY, Description
 from roadear.detection.features import BINS
-from roadear.detection.model import Model, read_model_bytes, sealed
+from roadear.detection.model import Model, read_model_bytes, seal
+from roadear.errors import ModelError
 from roadear.files import atomic_path
 from roadear.training.rehearsal import Rehearsal
 from roadear.training.student import FRAMES_PER_STEP, STATE_SHAPES, State, Student, probabilities
@@ -37,17 +39,18 @@ class _Streaming(nn.Module):
         return probabilities(logits), torch.cat([part.flatten(1) for part in after], dim=1)
 
 
-def to_onnx(student: Student, rehearsal: Rehearsal) -> onnx.ModelProto:
-    """The graph, and in ONNX's training section, which runtimes skip, what further training needs."""
-    batch, steps = torch.export.Dim("batch"), torch.export.Dim("steps")
+def trace(
+    network: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[str], dynamic_shapes: Any = None
+) -> onnx.ModelProto:
+    """The graph of a network in evaluation mode, from an example of each input."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # The exporter warns about its own internals.
         program = torch.onnx.export(
-            _Streaming(student).eval(),
-            (torch.ones(2, 10 * FRAMES_PER_STEP, BINS), torch.zeros(2, sum(_STATE_SIZES))),
-            input_names=["power", "state"],
-            output_names=["scores", "next_state"],
-            dynamic_shapes=({0: batch, 1: FRAMES_PER_STEP * steps}, {0: batch}),
+            network.eval(),
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_shapes=dynamic_shapes,
             opset_version=20,
             verbose=False,
         )
@@ -56,6 +59,18 @@ def to_onnx(student: Student, rehearsal: Rehearsal) -> onnx.ModelProto:
     graph = model.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         part.ClearField("metadata_props")  # Stack traces, with the paths of the machine that trained it.
+    return model
+
+
+def to_onnx(student: Student, rehearsal: Rehearsal) -> onnx.ModelProto:
+    """The graph, and in ONNX's training section, which runtimes skip, what further training needs."""
+    batch, steps = torch.export.Dim("batch"), torch.export.Dim("steps")
+    model = trace(
+        _Streaming(student),
+        {"power": torch.ones(2, 10 * FRAMES_PER_STEP, BINS), "state": torch.zeros(2, sum(_STATE_SIZES))},
+        ["scores", "next_state"],
+        ({0: batch, 1: FRAMES_PER_STEP * steps}, {0: batch}),
+    )
     training = model.training_info.add().algorithm
     training.name = "training"
     training.initializer.extend(_tensors("weights/", student.state_dict()))
@@ -65,13 +80,17 @@ def to_onnx(student: Student, rehearsal: Rehearsal) -> onnx.ModelProto:
 
 def write_model(model: onnx.ModelProto, description: Description, path: Path) -> None:
     onnx.helper.set_model_props(model, {METADATA_KEY: description.to_json()})
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(sealed(model.SerializeToString()))
+    serialised = model.SerializeToString()
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        file.writelines([serialised, seal(serialised)])
 
 
 def load_student(path: Path) -> tuple[Student, Rehearsal]:
     """The network as training left it, and the examples stored with it."""
-    student = Student(len(Model(path).description.labels))
+    description = Model(path).description
+    if description.kind != "stream":
+        raise ModelError(f"{path}: this model takes 10 s windows; name a streaming student instead")
+    student = Student(len(description.labels))
     stored = onnx.load_model_from_string(read_model_bytes(path)).training_info[0].algorithm.initializer
 
     def section(prefix: str) -> dict[str, Tensor]:

@@ -7,9 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from roadear.detection.features import CLIP_SAMPLES, CLIP_STEP_SAMPLES, CLIP_STEPS
 from roadear.training.encoders.base import Encoder
 from roadear.training.encoders.yamnet_file import Convolution, YamnetWeights, read_yamnet
-from roadear.training.method.spectra import CLIP_SAMPLES, FRAME_SAMPLES, FRAMES, MelSpectrogram
+from roadear.training.method.spectra import MelSpectrogram
 
 _HOP = 160
 _FFT = 512
@@ -53,7 +54,7 @@ class _Frames(nn.Module):
     def __init__(self, stride: int) -> None:
         super().__init__()
         centres = np.arange(CLIP_SAMPLES, -1, -stride * _HOP)[::-1]
-        times = (np.arange(FRAMES) + 0.5) * FRAME_SAMPLES
+        times = (np.arange(CLIP_STEPS) + 0.5) * CLIP_STEP_SAMPLES
         columns = [np.interp(times, centres, one) for one in np.eye(len(centres))[::-1]]
         interpolation = torch.tensor(np.stack(columns, axis=1), dtype=torch.float32)
         self.register_buffer("interpolation", interpolation, persistent=False)
@@ -64,7 +65,7 @@ class _Frames(nn.Module):
 
 
 class Yamnet(Encoder):
-    frames = FRAMES
+    frames = CLIP_STEPS
 
     def __init__(self, weights: YamnetWeights) -> None:
         super().__init__()

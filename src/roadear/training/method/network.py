@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from roadear.detection.features import CLIP_STEPS
 from roadear.training.encoders import Encoder
 from roadear.training.method.cnn import Cnn
-from roadear.training.method.spectra import FRAMES, CrnnFeatures
+from roadear.training.method.spectra import CrnnFeatures
 
 _MEMORY = 128
 
@@ -31,8 +32,8 @@ class AtstSed(nn.Module):
         self.encoder = encoder
         # As a matrix, adaptive pooling is deterministic on a GPU and exports as one operation.
         pooling = None
-        if encoder and encoder.frames != FRAMES:
-            pooling = nn.functional.adaptive_avg_pool1d(torch.eye(encoder.frames), FRAMES).T.contiguous()
+        if encoder and encoder.frames != CLIP_STEPS:
+            pooling = nn.functional.adaptive_avg_pool1d(torch.eye(encoder.frames), CLIP_STEPS).T.contiguous()
         self.register_buffer("pooling", pooling, persistent=False)
         self.layer_mix = nn.Parameter(torch.zeros(encoder.layers)) if encoder and encoder.layers > 1 else None
         self.merge = nn.Linear(width + encoder.width, width) if encoder else nn.Identity()

@@ -5,11 +5,6 @@ from torch import Tensor, nn
 
 from roadear.training.mel import mel_filters
 
-CLIP_SAMPLES = 160_000
-FRAMES = 156
-"""The rows of scores for a clip."""
-FRAME_SAMPLES = 1024
-
 
 class Fourier(nn.Module):
     """Windowed frames, centred with reflection, to their power or magnitude: batch x frames x bins."""

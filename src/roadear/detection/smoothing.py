@@ -1,0 +1,48 @@
+"""A window model's class scores made ready for the decoder: median filtered, and with a start score."""
+
+import numpy as np
+
+from roadear.detection.model import Array
+
+MEDIAN_STEPS = 7
+_SWING_STEPS = 8
+
+
+class Smoother:
+    """Steps x classes to steps x [classes, start], holding rows back until their neighbours are known."""
+
+    def __init__(self, classes: int, median_steps: int) -> None:
+        self._median_steps = median_steps
+        self._reach = median_steps // 2 + _SWING_STEPS
+        self._held = np.empty((0, classes), np.float32)
+        self._given = 0  # How many of the held rows were returned, and are only context now.
+
+    def push(self, scores: Array) -> Array:
+        rows = self.finish(scores)[: -self._reach]
+        done = self._given + len(rows)
+        self._given = min(done, self._reach)
+        self._held = self._held[done - self._given :]
+        return rows
+
+    def finish(self, scores: Array) -> Array:
+        self._held = np.concatenate([self._held, scores])
+        filtered = np.median(_neighbours(self._held, self._median_steps // 2), axis=2)
+        return np.column_stack([filtered, _starts(filtered)])[self._given :]
+
+
+def _starts(scores: Array) -> Array:
+    """How decisively the lead has just passed to each step's best class: 1 for a clean change.
+
+    Two classes that waver around each other score near 0, and so stay one event.
+    """
+    around = _neighbours(scores, _SWING_STEPS)
+    before, after = around[..., :_SWING_STEPS].mean(axis=2), around[..., _SWING_STEPS:].mean(axis=2)
+    rise, steps = after - before, np.arange(len(scores))
+    swing: Array = (rise[steps, scores.argmax(axis=1)] - rise[steps, before.argmax(axis=1)]) / 2
+    return swing.clip(min=0)
+
+
+def _neighbours(scores: Array, reach: int) -> Array:
+    """Steps x classes x the steps from `reach` before to `reach` after, mirrored at the ends."""
+    padded = np.pad(scores, ((reach, reach), (0, 0)), mode="symmetric")
+    return np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, axis=0)
