@@ -15,13 +15,10 @@ from roadear.audio.timebase import Samples, to_samples
 from roadear.errors import CorpusError
 from roadear.events import Event
 from roadear.synthesis.corpus import Clip
-from roadear.synthesis.sounds import Sound, audible_span, rms
+from roadear.synthesis.sounds import DECAY_S, SILENCE_RMS, Sound, event_span, mirrored, rms
 
 MAX_HOURS = 50
 """A split is held in memory, at 230 MB an hour."""
-
-_DECAY_S = 0.8
-"""How much of a recording is kept after an event's offset."""
 
 
 class Pool:
@@ -65,7 +62,7 @@ class Bank:
         """A random stretch of a background, at a level of 1 unless it is silent."""
         whole = self.backgrounds.draw(random).samples
         start = random.integers(max(len(whole) - length, 0) + 1)
-        piece = np.pad(whole[start : start + length], (0, max(length - len(whole), 0)), "symmetric")
+        piece = mirrored(whole[start : start + length], length)
         return piece / np.float32(rms(piece))
 
 
@@ -87,14 +84,13 @@ def _check_length(paths: Iterable[Path]) -> None:
 def _cut(clip: Clip, samples: Samples) -> Sound:
     first, last = (round(share * len(samples)) for share in clip.part)
     sound = Sound(samples[first:last] - samples.mean())
-    if rms(sound.samples) < 1e-7:
+    if rms(sound.samples) < SILENCE_RMS:
         raise CorpusError(f"{clip.path}: holds only silence; take it out of the corpus")
     if clip.role != "event":
         return sound
-    onset, offset = audible_span(sound.samples) if clip.offset is None else (0.0, clip.offset)
-    onset = onset if clip.onset is None else clip.onset
+    onset, offset = event_span(sound.samples, clip.onset, clip.offset)
     if onset >= min(offset, sound.duration):
         raise CorpusError(f"{clip.path}: the event's onset, {onset:g} s, is past the end of the sound")
     labelled = Sound(sound.samples, (Event(clip.label, onset, offset),))
-    event = labelled.cut(to_samples(onset), to_samples(offset + _DECAY_S))
+    event = labelled.cut(to_samples(onset), to_samples(offset + DECAY_S))
     return Sound(event.samples.copy(), event.events)

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from roadear.annotations.labels import Vocabulary
@@ -33,6 +33,8 @@ class Clip:
     origin: str = ""
     part: tuple[float, float] = (0.0, 1.0)
     """The stretch of the file to use, as shares of its length."""
+    provisional: bool = field(default=False, repr=False, compare=False)
+    """The corpus named no split, so `split` and `part` were chosen for the student and bind nobody else."""
 
 
 def read_corpus(path: Path) -> list[Clip]:
@@ -82,28 +84,31 @@ def _clip(row: Row, folder: Path, vocabulary: Vocabulary) -> Clip:
 
 
 def _read_folders(root: Path) -> Iterator[Clip]:
-    vocabulary = Vocabulary()
     roles = {folder: folder.name.casefold().removesuffix("s") for folder in sorted(root.iterdir())}
     if not {"event", "background"} <= set(roles.values()):
         raise CorpusError(f"{root}: needs a manifest.tsv, or the folders events/LABEL/ and backgrounds/")
+    vocabulary = Vocabulary()
     for folder, role in roles.items():
-        if role not in ("event", "background", "distractor") or not folder.is_dir():
+        if role in ("event", "background", "distractor") and folder.is_dir():
+            yield from folder_clips(folder, role, vocabulary)
+
+
+def folder_clips(folder: Path, role: str, vocabulary: Vocabulary) -> Iterator[Clip]:
+    """The clips of one role. Folders name the classes, and a folder below those holds one recording's cuts."""
+    for path in find_recordings([folder]):
+        if path == folder:  # It is empty.
             continue
-        for path in find_recordings([folder]):
-            if path == folder:  # It is empty.
-                continue
-            parts = path.relative_to(folder).parts
-            if role == "event" and len(parts) == 1:
-                raise CorpusError(
-                    f"{path}: put it in a folder named after its class, such as events/gunshot/"
-                )
-            label = vocabulary.label(parts[0]) if len(parts) > 1 and role != "background" else ""
-            yield Clip(path, role, label, group="/".join((role, *parts[: 2 if label else 1])))
+        parts = path.relative_to(folder).parts
+        if role == "event" and len(parts) == 1:
+            raise CorpusError(f"{path}: put it in a folder named after its class, such as events/gunshot/")
+        label = vocabulary.label(parts[0]) if len(parts) > 1 and role != "background" else ""
+        yield Clip(path, role, label, group="/".join((role, *parts[: 2 if label else 1])))
 
 
 def _with_splits(clips: list[Clip]) -> list[Clip]:
     """Hold out a fifth of each class's recordings for validation, where the corpus gives them no split."""
     splits = {clip.group: clip.split for clip in clips if clip.split}
+    clips = [replace(clip, provisional=clip.group not in splits) for clip in clips]
     families: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     for clip in clips:
         families[clip.role, clip.label if clip.role == "event" else ""].add(clip.group)

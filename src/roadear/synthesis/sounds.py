@@ -12,6 +12,14 @@ Decibels = float
 CLIP_S = 10.0
 """The length of the method's clips, over which its signal-to-noise ratio is defined."""
 
+FAR_SCALE = 0.25
+"""What the method multiplies an event's amplitude by, to stand for distance."""
+
+DECAY_S = 0.8
+"""How much of a recording is kept after an event's offset."""
+
+SILENCE_RMS = 1e-7
+
 _AUDIBLE_DB = -24.0
 _LEVEL_HOP_S = 0.02
 
@@ -66,6 +74,23 @@ def rms(samples: Samples) -> float:
 def background_gain(event: Samples, background: Samples, snr_db: Decibels) -> float:
     """The method's `a` in `event + a * background`. Both energies are over the whole signal."""
     return float(np.sqrt(energy(event) / energy(background))) / amplitude(snr_db)
+
+
+def mixed(sound: Sound, background: Samples, start: int, snr_db: Decibels, scale: float = 1.0) -> Sound:
+    """The method's mixture. The background's gain is set before `scale` is applied to the sound."""
+    gain = background_gain(sound.samples, background, snr_db)
+    return Sound(background * np.float32(gain)).plus(sound.scaled(scale), start)
+
+
+def mirrored(samples: Samples, length: int) -> Samples:
+    """Lengthened by running back and forth, which leaves no click at the joins."""
+    return np.pad(samples, (0, max(length - len(samples), 0)), "symmetric")
+
+
+def event_span(samples: Samples, onset: Seconds | None, offset: Seconds | None) -> tuple[Seconds, Seconds]:
+    """An event's times in its clip: those that are given, and otherwise those that can be heard."""
+    first, last = audible_span(samples) if offset is None else (0.0, offset)
+    return first if onset is None else onset, last
 
 
 def audible_span(samples: Samples) -> tuple[Seconds, Seconds]:

@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from itertools import cycle, islice
 
-import numpy as np
 from numpy.random import Generator
 
 from roadear.audio.timebase import to_samples
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.nuisances import NUISANCES
-from roadear.synthesis.sounds import CLIP_S, Sound, background_gain
+from roadear.synthesis.sounds import CLIP_S, FAR_SCALE, Sound, mixed
 
-_FAR_SCALE = 0.25
 _MAX_PER_CLASS = 150
 _MAX_CONFUSERS = 2000
 
@@ -22,7 +20,7 @@ def event_trials(bank: Bank, random: Generator, length: int = to_samples(CLIP_S)
     per_class = min(4 * max(map(len, pools)), _MAX_PER_CLASS)
     for index in range(per_class):
         for sounds in pools:
-            for scale in (1.0, _FAR_SCALE):
+            for scale in (1.0, FAR_SCALE):
                 yield _mixed(bank, random, sounds[index * len(sounds) // per_class], length, scale)
 
 
@@ -37,6 +35,6 @@ def confuser_trials(bank: Bank, random: Generator) -> Iterator[Sound]:
 def _mixed(bank: Bank, random: Generator, sound: Sound, length: int, scale: float = 1.0) -> Sound:
     sound = sound.cut(0, length)
     traffic = bank.traffic(random, length)
-    gain = background_gain(sound.samples, traffic, snr_db=float(random.choice([0, 5])))
+    snr_db = float(random.choice([0, 5]))
     start = int(random.integers(length - len(sound.samples) + 1))
-    return Sound(traffic * np.float32(gain)).plus(sound.scaled(scale), start)
+    return mixed(sound, traffic, start, snr_db, scale)
