@@ -13,6 +13,8 @@ from roadear.evaluation.segment_based import segment_metrics
 from roadear.evaluation.spans import Floats, Spans
 from roadear.events import Event, Seconds
 
+SEGMENT_S = 0.064
+COLLAR_S = 0.2
 OFFSET_FRACTION = 0.2
 
 
@@ -34,8 +36,8 @@ def evaluate(
     estimate: Mapping[str, Sequence[Event]],
     durations: Mapping[str, Seconds] | None = None,
     *,
-    segment_s: Seconds = 0.064,
-    collar_s: Seconds = 0.2,
+    segment_s: Seconds = SEGMENT_S,
+    collar_s: Seconds = COLLAR_S,
     offset_fraction: float | None = OFFSET_FRACTION,
 ) -> Evaluation:
     """Score every file that any of the mappings names. File names and labels are compared exactly.
@@ -49,7 +51,7 @@ def evaluate(
     labels = sorted(
         {event.label for table in (reference, estimate) for found in table.values() for event in found}
     )
-    wanted, given = (_checked(Spans.of(table, files, labels), files) for table in (reference, estimate))
+    wanted, given = (checked(Spans.of(table, files, labels), files) for table in (reference, estimate))
     lengths = None if durations is None else _lengths(durations, files)
     total_s = None if lengths is None else math.fsum(lengths)
     return Evaluation(
@@ -65,7 +67,7 @@ def evaluate(
     )
 
 
-def _checked(spans: Spans, files: Sequence[str]) -> Spans:
+def checked(spans: Spans, files: Sequence[str]) -> Spans:
     faulty = spans[~((spans.start >= 0) & (spans.start <= spans.stop) & np.isfinite(spans.stop))]
     if len(faulty):
         raise ValueError(

@@ -34,16 +34,16 @@ class FalseAlarms:
 def false_alarms(
     reference: Spans, estimate: Spans, labels: Sequence[str], total_s: Seconds | None
 ) -> FalseAlarms:
-    occupied, _ = sweep(_widened(reference).unlabelled())
-    false = estimate.label[_overlap(_widened(estimate), occupied) == 0]
+    occupied, _ = sweep(widened(reference).unlabelled())
+    false = estimate.label[_overlap(widened(estimate), occupied) == 0]
     counts = np.bincount(false, minlength=len(labels)).tolist()
     per_hour = 3600 * len(false) / total_s if total_s else None
     return FalseAlarms(len(false), per_hour, dict(zip(labels, counts, strict=True)))
 
 
 def confusions(reference: Spans, estimate: Spans, labels: Sequence[str]) -> dict[str, Confusion]:
-    reference = _widened(reference)
-    pieces, (wanted, given) = sweep(reference, _widened(estimate))
+    reference = widened(reference)
+    pieces, (wanted, given) = sweep(reference, widened(estimate))
     # Where sounds overlap, a right detection of one is not a wrong name for the other.
     right, wrong = pieces[(given > 0) & (wanted > 0)], pieces[wanted == 0]
     longest = np.zeros(len(reference))
@@ -62,7 +62,7 @@ def confusions(reference: Spans, estimate: Spans, labels: Sequence[str]) -> dict
     return table
 
 
-def _widened(spans: Spans) -> Spans:
+def widened(spans: Spans) -> Spans:
     """A point label has no length, but should still overlap what surrounds it."""
     return Spans(
         spans.file, spans.label, spans.start, np.where(spans.length, spans.stop, spans.stop + _INSTANT_S)

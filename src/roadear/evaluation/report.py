@@ -27,10 +27,10 @@ def report(evaluation: Evaluation) -> str:
 
 def _metrics(metrics: Metrics) -> str:
     def row(name: str, scores: Average) -> list[str]:
-        shares = (_shown(value, ".1%") for value in (scores.f1, scores.precision, scores.recall))
-        accuracy = [] if metrics.accuracy is None else [_shown(scores.accuracy, ".1%")]
+        shares = (shown(value, ".1%") for value in (scores.f1, scores.precision, scores.recall))
+        accuracy = [] if metrics.accuracy is None else [shown(scores.accuracy, ".1%")]
         count = f"{scores.true_positives + scores.false_negatives:,}" if isinstance(scores, Scores) else ""
-        return [name, *shares, _shown(scores.error_rate, ".3f"), *accuracy, count]
+        return [name, *shares, shown(scores.error_rate, ".3f"), *accuracy, count]
 
     accuracy = [] if metrics.accuracy is None else ["Accuracy"]
     named = [("Overall", metrics), ("Class average", metrics.macro), *metrics.classes.items()]
@@ -53,11 +53,11 @@ def _false_alarms(evaluation: Evaluation) -> str:
     rows = [["Class", "Count", "Per hour"]]
     for label, count in [("Overall", alarms.count), *alarms.classes.items()]:
         per_hour = 3600 * count / evaluation.duration_s if evaluation.duration_s else None
-        rows.append([label, f"{count:,}", _shown(per_hour, ",.2f")])
+        rows.append([label, f"{count:,}", shown(per_hour, ",.2f")])
     return _aligned(rows)
 
 
-def _shown(value: float | None, spec: str) -> str:
+def shown(value: float | None, spec: str) -> str:
     return "-" if value is None else format(value, spec)
 
 
