@@ -7,15 +7,17 @@ from typing import Annotated
 
 import typer
 
+from roadear.cli.dataset import dataset
 from roadear.cli.demo import demo
 from roadear.cli.detect import detect
 from roadear.cli.evaluate import evaluate
 from roadear.cli.messages import say
+from roadear.cli.score import score
 from roadear.cli.train import train
 from roadear.errors import RoadearError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (detect, evaluate, train, demo):
+for command in (detect, score, evaluate, dataset, train, demo):
     app.command()(command)
 
 

@@ -94,7 +94,7 @@ def _read_folders(root: Path) -> Iterator[Clip]:
 
 
 def folder_clips(folder: Path, role: str, vocabulary: Vocabulary) -> Iterator[Clip]:
-    """The clips of one role. Folders name the classes, and a folder below those holds one recording's cuts."""
+    """The clips of one role. Folders name the classes, and one below them holds a recording's cuts."""
     for path in find_recordings([folder]):
         if path == folder:  # It is empty.
             continue

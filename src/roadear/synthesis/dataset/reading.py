@@ -76,7 +76,7 @@ class Dataset:
         parts = {part: _read_part(folder, part, labels) for part in PARTS}
         near, far = ({item.path.name for item in parts[part]} for part in ("near", "far"))
         if near != far:
-            fault = f"{quoted(min(near ^ far))} is in only one of near.tsv and far.tsv; list it in both or neither"
+            fault = f"{quoted(min(near ^ far))} must be in both near.tsv and far.tsv, or in neither"
             raise table_error(table_path(folder, "near").parent, None, fault)
         return cls(folder, labels, parts)
 
