@@ -35,8 +35,8 @@ class AtstFrame(Transformer):
     def forward(self, features: Tensor) -> Tensor:
         patches = torch.unflatten(features[:, :, : self.frames * _PATCH_FRAMES], 2, (self.frames, -1))
         # Position 0 belongs to a class token, which the frame model does not have.
-        frames: Tensor = self.patch_embed(patches.transpose(1, 2).flatten(2)) + self.pos_embed[:, 1:]
+        frames = self.patch_embed(patches.transpose(1, 2).flatten(2)) + self.pos_embed[:, 1:]
         for block in self.blocks:
             frames = block(frames)
-        frames = self.norm(frames)
-        return frames
+        normalised: Tensor = self.norm(frames)
+        return normalised

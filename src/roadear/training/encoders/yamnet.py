@@ -43,7 +43,7 @@ class _Layer(nn.Module):
     def forward(self, maps: Tensor) -> Tensor:
         weight = self.weight * self.gain
         maps = nn.functional.conv2d(maps, weight, self.bias, self.stride, self.padding, groups=self.groups)
-        return nn.functional.relu6(maps, inplace=True)
+        return nn.functional.relu6(maps, inplace=not maps.requires_grad)  # Else autograd makes a copy.
 
 
 class _Frames(nn.Module):
@@ -86,7 +86,7 @@ class Yamnet(Encoder):
         return torch.cat([tap(maps) for tap, maps in zip(self.taps, self.maps(features), strict=True)], dim=2)
 
     def maps(self, features: Tensor) -> list[Tensor]:
-        """The tapped blocks' outputs for any number of frames: batch x channels x frames x bands, reversed."""
+        """The tapped blocks' outputs, for any length: batch x channels x frames x bands, reversed."""
         maps = features.mT.flip(1, 2).contiguous()[..., None].permute(0, 3, 1, 2)
         tapped = []
         for index, block in enumerate(self.blocks):

@@ -1,9 +1,18 @@
 """Mel spectrograms of whole clips, for the CRNN and for the encoders."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
 from roadear.training.mel import mel_filters
+
+
+def clip_by_clip(function: Callable[[Tensor], Tensor], batch: Tensor) -> Tensor:
+    """`function(batch)`, in parts on a CPU: one clip's working values fit its cache, and a batch's do not."""
+    if not batch.is_cpu or len(batch) == 1:
+        return function(batch)
+    return torch.cat([function(clip) for clip in torch.split(batch, 1)])
 
 
 class Fourier(nn.Module):
@@ -19,9 +28,8 @@ class Fourier(nn.Module):
 
     def forward(self, audio: Tensor) -> Tensor:
         size = len(self.window)
-        padded = nn.functional.pad(audio, (size // 2, size // 2), mode="reflect")
-        squares = self.squares(padded)
-        return squares if self.power else squares.sqrt_()
+        squares = self.squares(nn.functional.pad(audio, (size // 2, size // 2), mode="reflect"))
+        return squares if self.power else squares.sqrt()
 
     def squares(self, padded: Tensor) -> Tensor:
         bins: Tensor = torch.fft.rfft(padded.unfold(1, len(self.window), self.hop) * self.window)
@@ -39,10 +47,8 @@ class MelSpectrogram(nn.Module):
         self.register_buffer("filters", filters, persistent=False)
 
     def forward(self, audio: Tensor) -> Tensor:
-        # One clip's frames fit a processor's cache, and a batch's do not.
-        parts = audio.split(1) if audio.is_cpu else (audio,)  # type: ignore[no-untyped-call]
         with torch.autocast(audio.device.type, enabled=False):
-            return torch.cat([self.fourier(part.float()) @ self.filters for part in parts]).mT
+            return clip_by_clip(lambda clips: self.fourier(clips) @ self.filters, audio.float()).mT
 
 
 class CrnnFeatures(nn.Module):
@@ -56,4 +62,5 @@ class CrnnFeatures(nn.Module):
     def forward(self, audio: Tensor) -> Tensor:
         decibels = (20 * torch.log10(self.mel(audio).clamp(min=1e-5))).clamp(-50, 80)
         low, high = decibels.amin(dim=(1, 2), keepdim=True), decibels.amax(dim=(1, 2), keepdim=True)
-        return (decibels - low) / (high - low + 1e-8)
+        # The method adds 1e-8. The ONNX exporter drops so small a sum, and silence would give 0 / 0.
+        return (decibels - low) / (high - low).clamp(min=1e-8)
