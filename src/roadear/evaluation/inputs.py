@@ -1,7 +1,7 @@
 """From a user's tables to mappings that agree on file names and labels."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +12,8 @@ from roadear.annotations.filenames import match_filenames
 from roadear.annotations.labels import Vocabulary
 from roadear.annotations.text import table_error
 from roadear.errors import TableError
+from roadear.evaluation.frame_scores import FrameScores
+from roadear.evaluation.score_files import read_score_folder, read_scores
 from roadear.events import Event, Seconds
 
 Events = dict[str, list[Event]]
@@ -25,6 +27,15 @@ class Inputs:
     reference: Events
     estimate: Events
     durations: dict[str, Seconds] | None
+    notes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredInputs:
+    """The arguments of `evaluate_scores`, with what was assumed to get them."""
+
+    reference: Events
+    scores: dict[str, FrameScores]
     notes: list[str]
 
 
@@ -46,12 +57,40 @@ def load_inputs(reference: Path, estimate: Path, durations: Path | None = None) 
     if is_track:
         (name,) = truth if wanted.is_track else claims
         truth, claims = ({name: table[name]} if name in table else {} for table in (truth, claims))
-        notes.append(f"a table without file names holds one recording, so only {quoted(name)} is scored")
+        notes.append(_one_recording(name))
     lengths = None if durations is None else _durations(durations, {**truth, **claims}, is_track, notes)
     if not (truth or claims or lengths):
         raise table_error(reference, None, "no files in it or in the estimate, so there is nothing to score")
-    notes += _gaps(truth, claims, lengths)
+    notes += _gaps(truth, claims, _labels(claims))
+    notes += _duration_gaps(truth, claims, lengths)
     return Inputs(truth, claims, lengths, notes)
+
+
+def load_scored_inputs(reference: Path, scores: Path) -> ScoredInputs:
+    """`scores` is one recording's table of frame scores, or a folder of them."""
+    vocabulary = Vocabulary()
+    wanted = read_events(reference, vocabulary)
+    given = read_score_folder(scores) if scores.is_dir() else {scores.stem: read_scores(scores)}
+    notes: list[str] = []
+    truth = wanted.events
+    if wanted.is_track and len(given) == 1:
+        truth = dict(zip(given, truth.values(), strict=True))
+    given = _renamed(scores, given, truth, notes)
+    # Without scores a file has no duration, and leaving it out would hide its misses.
+    if missing := [name for name in truth if name not in given]:
+        raise table_error(scores, None, f"no scores for {_count(missing)} of the reference: {_some(missing)}")
+    if wanted.is_track:
+        given = {name: given[name] for name in truth}
+        notes.append(_one_recording(*truth))
+    for name, found in given.items():
+        try:
+            given[name] = replace(found, labels=tuple(map(vocabulary.label, found.labels)))
+        except ValueError:
+            raise table_error(scores, None, f"two columns of {quoted(name)} name the same class") from None
+    claimed = {label for found in given.values() for label in found.labels}
+    notes += _gaps(truth, given, claimed)
+    notes += _late(truth.items(), {name: found.duration_s for name, found in given.items()})
+    return ScoredInputs(truth, given, notes)
 
 
 def _renamed(path: Path, table: Mapping[str, _T], known: Collection[str], notes: list[str]) -> dict[str, _T]:
@@ -82,27 +121,41 @@ def _nothing_shared(estimate: EventTable, reference: EventTable) -> str:
     return f"{fault}: use the same names, and list files without events in the reference too"
 
 
-def _gaps(reference: Events, estimate: Events, durations: Mapping[str, Seconds] | None) -> Iterator[str]:
+def _one_recording(name: str) -> str:
+    return f"a table without file names holds one recording, so only {quoted(name)} is scored"
+
+
+def _labels(table: Events) -> set[str]:
+    return {event.label for events in table.values() for event in events}
+
+
+def _gaps(reference: Events, estimate: Collection[str], claimed: set[str]) -> Iterator[str]:
     """Whatever lowers a score or changes its meaning, and may be a slip in the tables."""
     if extra := [name for name in estimate if name not in reference]:
         yield f"{_count(extra)} not in the reference, where any event is a false alarm: {_some(extra)}"
     if absent := [name for name, events in reference.items() if events and name not in estimate]:
         yield f"{_count(absent)} not in the estimate, where every event is a miss: {_some(absent)}"
-    actual, claimed = (
-        {event.label for events in table.values() for event in events} for table in (reference, estimate)
-    )
+    actual = _labels(reference)
     if not actual:
         yield "the reference has no events, so only the false alarms mean anything"
     elif claimed - actual:
         yield f"labels that only the estimate has, which are always wrong: {_some(sorted(claimed - actual))}"
     if actual - claimed:
         yield f"labels that only the reference has, which score 0: {_some(sorted(actual - claimed))}"
+
+
+def _duration_gaps(
+    reference: Events, estimate: Events, durations: Mapping[str, Seconds] | None
+) -> Iterator[str]:
     if durations is None:
         yield "accuracy and false alarms per hour need --durations; the other figures do not"
         return
     if quiet := [name for name in durations if name not in reference and name not in estimate]:
         yield f"{_count(quiet)} only in the durations, scored as having no events: {_some(quiet)}"
-    tables = (*reference.items(), *estimate.items())
+    yield from _late((*reference.items(), *estimate.items()), durations)
+
+
+def _late(tables: Iterable[tuple[str, list[Event]]], durations: Mapping[str, Seconds]) -> Iterator[str]:
     if late := {name: None for name, events in tables if any(e.onset > durations[name] for e in events)}:
         yield f"{_count(late)} with events after the end (are all times in seconds?): {_some(late)}"
 

@@ -9,18 +9,18 @@ from roadear.annotations.cells import printable
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1d2430; background: #fff; margin: 0 auto;
-  max-width: 60rem; padding: 2rem 1.25rem 4rem; overflow-wrap: break-word }
+  max-width: 62rem; padding: 2rem 1.25rem 4rem; overflow-wrap: break-word }
 h1 { font-size: 1.9rem; line-height: 1.2; margin: 0 0 .5rem }
 h2 { font-size: 1.3rem; margin: 2.5rem 0 .75rem; break-after: avoid }
 h3 { font-size: 1rem; margin: 1.75rem 0 .25rem; break-after: avoid }
 .notice { background: #fff7e6; border-left: 4px solid #e69f00; padding: .6rem 1rem }
 .caption, figcaption { color: #566070; font-size: .875rem; margin: .5rem 0 }
 .wide { overflow-x: auto; break-inside: avoid }
-table { border-collapse: collapse; width: 100%; font-size: .9rem; font-variant-numeric: tabular-nums }
-th, td { padding: .3rem .6rem; text-align: right; white-space: nowrap }
-thead th { color: #566070; font-weight: 600 }
+table { border-collapse: collapse; width: 100%; font-size: .875rem; font-variant-numeric: tabular-nums }
+th, td { padding: .3rem .5rem; text-align: right; white-space: nowrap }
+thead th { color: #566070; font-weight: 500 }
 thead, tbody { border-bottom: 1px solid #98a1af }
-th[scope=colgroup] { text-align: center; color: inherit }
+th[scope=colgroup] { text-align: center; color: inherit; font-weight: 600 }
 th[scope=row], th[rowspan] { text-align: left; vertical-align: bottom }
 th[scope=row] { font-weight: inherit }
 colgroup + colgroup { border-left: 1px solid #dde1e7 }

@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
+from pathlib import Path
 from typing import Any, ParamSpec
 
 import numpy as np
@@ -12,9 +13,12 @@ from numpy.typing import NDArray
 
 from roadear.annotations.cells import printable
 from roadear.errors import RoadearError
+from roadear.evaluation.metrics import Evaluation
 from roadear.evaluation.overlaps import Confusion
+from roadear.evaluation.score_metrics import ScoreEvaluation
 from roadear.evaluation.study import Curve, Embeddings
-from roadear.evaluation.tradeoff import OperatingPoint
+from roadear.evaluation.tradeoff import OperatingPoint, before_merging
+from roadear.files import atomic_path
 
 try:
     import matplotlib
@@ -48,7 +52,7 @@ def _svg(draw: Callable[_P, Figure]) -> Callable[_P, str]:
             matplotlib.rc("axes", titlesize=11, axisbelow=True, edgecolor="#888888")
             matplotlib.rc("grid", color="#e6e6e6")
             matplotlib.rc("legend", frameon=False)
-            matplotlib.rc("figure.constrained_layout", use=True)
+            matplotlib.rc("figure.constrained_layout", use=True, hspace=0.08, wspace=0.04)
             unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
             draw(*args, **kwargs).savefig(text, format="svg", metadata=unsigned)
         return text.getvalue()[text.getvalue().index("<svg") :]
@@ -62,12 +66,11 @@ def tradeoff_plot(curves: Mapping[str, Sequence[OperatingPoint]], threshold: flo
     figure = Figure((_WIDTH_IN, 4.2))
     axes = figure.subplots()
     for at, (name, curve) in enumerate(curves.items()):
-        rates = [point.false_alarms_per_hour for point in curve]
-        marked = [index for index, point in enumerate(curve) if point.threshold == threshold]
-        # Below the threshold with most false alarms they only merge, which is no gain.
-        shown = max([len(rates) - 1 - int(np.argmax(rates[::-1])), *marked]) + 1
-        caught = [point.caught or 0 for point in curve[:shown]]
-        axes.plot(rates[:shown], caught, marker="o", markevery=marked, clip_on=False, **_series(at, name))
+        points = before_merging(curve, threshold)
+        rates = [point.false_alarms_per_hour for point in points]
+        caught = [point.caught or 0 for point in points]
+        marked = [point.threshold == threshold for point in points]
+        axes.plot(rates, caught, marker="o", markevery=marked, clip_on=False, **_series(at, name))
     axes.set_xscale("symlog", linthresh=1, linscale=0.4)
     axes.set(xlabel="False alarms per hour", ylabel="Events caught", ylim=(0, 1))
     axes.set_xlim(0, max(axes.get_xlim()[1], 10))
@@ -160,11 +163,24 @@ def training_plot(curves: Mapping[str, Curve]) -> Figure:
             axes.plot(steps, values, marker="." if len(rows) < 30 else "", **_series(at, system))
         axes.set_title(_shown(name))
         axes.locator_params("x", nbins=4, integer=True)
+        axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.grid()
     figure.supxlabel("Step", fontsize=10)
     if panels:
         _legend(figure, panels[0])
     return figure
+
+
+def write_plots(folder: Path, evaluation: Evaluation) -> None:
+    """confusions.svg, and from frame scores also caught.svg."""
+    pictures = {"confusions.svg": confusion_plot(evaluation.confusions)}
+    if isinstance(evaluation, ScoreEvaluation):
+        name = f"Dot: threshold {evaluation.threshold:g}"
+        pictures["caught.svg"] = tradeoff_plot({name: evaluation.curve}, evaluation.threshold)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, svg in pictures.items():
+        with atomic_path(folder / name) as scratch:
+            scratch.write_text(svg, encoding="utf-8")
 
 
 def _projected(vectors: NDArray[np.floating]) -> NDArray[np.floating]:

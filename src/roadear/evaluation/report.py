@@ -7,7 +7,9 @@ from rich.cells import cell_len
 from roadear.annotations.cells import printable
 from roadear.annotations.writers import clock
 from roadear.evaluation.metrics import Evaluation
+from roadear.evaluation.score_metrics import ScoreEvaluation
 from roadear.evaluation.scores import Average, Metrics, Scores
+from roadear.evaluation.tradeoff import before_merging
 
 
 def report(evaluation: Evaluation) -> str:
@@ -22,6 +24,18 @@ def report(evaluation: Evaluation) -> str:
         f"Confusions: what covers most of each reference event\n{_confusions(evaluation)}",
         f"False alarms: detections that overlap no reference event\n{_false_alarms(evaluation)}",
     ]
+    if isinstance(evaluation, ScoreEvaluation):
+        smoothing = (
+            "no median filter"
+            if evaluation.median_frames == 1
+            else f"median filter {evaluation.median_frames}"
+        )
+        sections[0] += f"; {smoothing}, threshold {evaluation.threshold:g}"
+        psds1, psds2 = shown(evaluation.psds1, ".3f"), shown(evaluation.psds2, ".3f")
+        sections += [
+            f"Over all thresholds: PSDS1 {psds1}, PSDS2 {psds2}",
+            f"Caught: reference events that a detection of their class overlaps\n{_curve(evaluation)}",
+        ]
     return "\n\n".join(sections)
 
 
@@ -54,6 +68,14 @@ def _false_alarms(evaluation: Evaluation) -> str:
     for label, count in [("Overall", alarms.count), *alarms.classes.items()]:
         per_hour = 3600 * count / evaluation.duration_s if evaluation.duration_s else None
         rows.append([label, f"{count:,}", shown(per_hour, ",.2f")])
+    return _aligned(rows)
+
+
+def _curve(evaluation: ScoreEvaluation) -> str:
+    rows = [["Threshold", "Caught", "False alarms", "Per hour"]]
+    for point in before_merging(evaluation.curve, evaluation.threshold):
+        alarms = f"{point.false_alarms:,}", f"{point.false_alarms_per_hour:,.2f}"
+        rows.append([f"{point.threshold:g}", shown(point.caught, ".1%"), *alarms])
     return _aligned(rows)
 
 

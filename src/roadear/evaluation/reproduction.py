@@ -8,7 +8,7 @@ from typing import Any
 
 from roadear.annotations.writers import clock
 from roadear.evaluation import markup, plots
-from roadear.evaluation.frame_scores import FrameScores, median_filtered
+from roadear.evaluation.frame_scores import median_filtered
 from roadear.evaluation.paper import CITATION, PUBLISHED, Published
 from roadear.evaluation.report import shown
 from roadear.evaluation.score_metrics import ScoreEvaluation, evaluate_scores
@@ -39,19 +39,14 @@ class Figures:
 
 def write_report(path: Path, study: Study) -> Figures:
     """The page is one file, and loads nothing."""
-    results = {
-        system.name: evaluate_scores(study.reference, _smooth(system.scores, study), study.threshold)
-        for system in study.systems
-    }
-    peaks: _Peaks = {}
+    tests = {system.name: (study.reference, system.scores) for system in study.systems}
     for test in sorted(study.distances, key=lambda test: -test.scale):
-        scores = _smooth(test.scores, study)
-        name = f"{study.systems[-1].name}, event scale {test.scale:g}"
-        results[name] = evaluate_scores(test.reference, scores, study.threshold)
-        timeline = Timeline(test.reference, scores)
-        for label, peak in zip(timeline.events.label, peak_scores(timeline).clip(0).tolist(), strict=True):
-            peaks.setdefault(timeline.labels[label], {}).setdefault(test.scale, []).append(peak)
-    peaks = dict(sorted(peaks.items()))
+        tests[f"{study.systems[-1].name}, event scale {test.scale:g}"] = test.reference, test.scores
+    results = {
+        name: evaluate_scores(reference, scores, study.threshold, median_frames=study.median_frames)
+        for name, (reference, scores) in tests.items()
+    }
+    peaks = _peaks(study)
     figures = Figures(
         results,
         {name: PUBLISHED[name] for name in results if name in PUBLISHED},
@@ -63,8 +58,14 @@ def write_report(path: Path, study: Study) -> Figures:
     return figures
 
 
-def _smooth(scores: Mapping[str, FrameScores], study: Study) -> dict[str, FrameScores]:
-    return {name: median_filtered(found, study.median_frames) for name, found in scores.items()}
+def _peaks(study: Study) -> _Peaks:
+    peaks: _Peaks = {}
+    for test in study.distances:
+        scores = {name: median_filtered(found, study.median_frames) for name, found in test.scores.items()}
+        timeline = Timeline(test.reference, scores)
+        for label, peak in zip(timeline.events.label, peak_scores(timeline).clip(0).tolist(), strict=True):
+            peaks.setdefault(timeline.labels[label], {}).setdefault(test.scale, []).append(peak)
+    return dict(sorted(peaks.items()))
 
 
 def _summary(study: Study, figures: Figures) -> Iterator[str]:
@@ -91,7 +92,7 @@ def _summary(study: Study, figures: Figures) -> Iterator[str]:
     yield markup.table("System", groups, rows)
     first = figures.results[study.systems[0].name]
     yield markup.paragraph(
-        f"Figures count all classes together, at a threshold of {study.threshold:g}. Segments are "
+        f"F1 counts all classes together, at a threshold of {study.threshold:g}. Segments are "
         f"{first.segment_s:g} s long. An event is right when its onset is within {first.collar_s:g} s, and "
         f"its offset within that or {first.offset_fraction:.0%} of its length; the paper states no collar. "
         "PSDS needs no threshold: scenario 1 rewards exact times, and scenario 2 right names. An event "
@@ -145,7 +146,8 @@ def _pictures(study: Study, figures: Figures, peaks: _Peaks) -> Iterator[str]:
             {name: result.curve for name, result in figures.results.items()}, study.threshold
         ),
         "An event is caught when a detection of its class overlaps it. A false alarm overlaps no event. "
-        f"Each line follows the threshold down, and its dot marks {study.threshold:g}.",
+        f"Each line follows the threshold down, and its dot marks {study.threshold:g}. It bends back where "
+        "detections merge.",
     )
     yield markup.figure(
         f"Confusions of {last}",

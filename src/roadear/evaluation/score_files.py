@@ -10,13 +10,12 @@ import numpy as np
 
 from roadear.annotations.cells import quoted
 from roadear.annotations.text import lines, read_text, table_error
-from roadear.audio.search import MEDIA_SUFFIXES
 from roadear.evaluation.frame_scores import FrameScores
 from roadear.evaluation.spans import Floats
 from roadear.files import atomic_path
 
 _TIMES = ["onset", "offset"]
-_LABEL_COLUMNS = {"event_label", "label", "class", "event"}
+_LABEL_COLUMNS = {"event_label", "label", "class", "category"}
 _TOLERANCE_S = 2e-3
 """Other tools round times to the millisecond."""
 
@@ -56,6 +55,8 @@ def score_paths(folder: Path, names: Collection[str]) -> dict[str, Path]:
 
     Recordings that differ only in their extension keep it.
     """
+    from roadear.audio.search import MEDIA_SUFFIXES  # Loads FFmpeg, which reading scores does not need.
+
     if not names:
         return {}
     whole = {name: Path(os.path.normpath(Path(name).absolute())) for name in names}

@@ -1,6 +1,6 @@
 """Events caught against false alarms, as the threshold moves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +37,12 @@ def tradeoff(timeline: Timeline, thresholds: Iterable[float] = THRESHOLDS) -> li
         OperatingPoint(level, share, count, count / timeline.hours)
         for level, share, count in zip(levels, caught, alarms.tolist(), strict=True)
     ]
+
+
+def before_merging(curve: Sequence[OperatingPoint], threshold: float) -> Sequence[OperatingPoint]:
+    """Down to `threshold` or to the most false alarms. Lower still they only merge, which is no gain."""
+    worst = max(reversed(curve), key=lambda point: point.false_alarms)
+    return [point for point in curve if point.threshold >= min(worst.threshold, threshold)]
 
 
 def peak_scores(timeline: Timeline) -> Values:
