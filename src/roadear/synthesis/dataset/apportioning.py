@@ -7,32 +7,54 @@ from numpy.random import Generator
 
 SHARES = {"train": 0.6, "val": 0.2, "test": 0.2}
 
+_MOST_ATTEMPTS = 40
+_PLACEMENTS = 4000
+"""Over all attempts. Many small sources come out even at the first."""
+
+Sources = Mapping[str, Counter[str]]
+"""For each source, how many pieces it has of each stratum."""
+
 
 def apportion(
-    sources: Mapping[str, Counter[str]],
+    sources: Sources, given: Mapping[str, str], essential: Collection[str], random: Generator
+) -> dict[str, str]:
+    """The best of several deals. Sources in `given` keep their split.
+
+    It matters most that each split has some of every `essential` stratum, and next that the shares are met.
+    """
+    totals = sum(sources.values(), Counter[str]())
+
+    def fault(splits: dict[str, str]) -> tuple[int, float]:
+        held = _holdings(sources, splits)
+        gaps = sum(not held[split][key] for split in SHARES for key in essential)
+        errors = (
+            (held[split][key] / n - SHARES[split]) ** 2 for split in SHARES for key, n in totals.items()
+        )
+        return gaps, round(sum(errors), 9)
+
+    attempts = min(_PLACEMENTS // (len(sources) + 1) + 1, _MOST_ATTEMPTS)
+    return min((_deal(sources, totals, given, essential, random) for _ in range(attempts)), key=fault)
+
+
+def _deal(
+    sources: Sources,
+    totals: Counter[str],
     given: Mapping[str, str],
     essential: Collection[str],
     random: Generator,
 ) -> dict[str, str]:
-    """A split for each source, from its counts by stratum. Those in `given` keep theirs.
-
-    The largest go first, each where it fills the most of what is lacking. A split that has nothing of an
-    `essential` stratum is served before that stratum runs out.
-    """
-    totals = sum(sources.values(), Counter[str]())
-    held = {split: Counter[str]() for split in SHARES}
-    splits = {name: given[name] for name in sources if name in given}
-    for name, split in splits.items():
-        held[split].update(sources[name])
+    """Roughly the largest first, each to the split where it fills the most of what is lacking."""
+    splits = dict(given)
+    held = _holdings(sources, splits)
     free = [name for name in sources if name not in splits]
-    free = sorted((free[i] for i in random.permutation(len(free))), key=lambda name: -sources[name].total())
-    left = Counter(stratum for name in free for stratum in sources[name])
+    free.sort(key=lambda name: -sources[name].total() * random.uniform(0.5, 1.5))
+    left = Counter(key for name in free for key in sources[name])
 
     def need(split: str, counts: Counter[str]) -> tuple[int, float]:
         last_chances = sum(
-            not held[split][stratum] and left[stratum] <= sum(not other[stratum] for other in held.values())
-            for stratum in counts
-            if stratum in essential
+            not held[split][key] and left[key] <= sum(not other[key] for other in held.values())
+            for key in counts
+            if key in essential
         )
         lack = sum(n * (SHARES[split] * totals[key] - held[split][key]) for key, n in counts.items())
         return last_chances, round(lack, 6)
@@ -43,3 +65,10 @@ def apportion(
         held[splits[name]].update(sources[name])
         left.subtract(sources[name].keys())
     return splits
+
+
+def _holdings(sources: Sources, splits: Mapping[str, str]) -> dict[str, Counter[str]]:
+    held = {split: Counter[str]() for split in SHARES}
+    for name, split in splits.items():
+        held[split].update(sources[name])
+    return held
