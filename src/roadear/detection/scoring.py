@@ -1,47 +1,18 @@
 """Samples in blocks of any size, to scores on a fixed grid of steps."""
 
-from typing import Protocol
-
 import numpy as np
 
 from roadear.audio.timebase import Samples
 from roadear.detection.features import OVERLAP, lead_in, power_spectrum
 from roadear.detection.model import Array, Model
-from roadear.detection.smoothing import MEDIAN_STEPS
 from roadear.detection.windows import WindowScorer
 
 _STEPS_PER_RUN = 192
 """Bounds memory, and keeps the activations in the processor's cache."""
 
 
-class Scorer(Protocol):
-    """Row n of all that it returns describes step n of the audio, however that was cut into blocks.
-
-    A row holds a score for each label, then one for an event's start. A last, partial step has a row too.
-    """
-
-    samples_heard: int
-
-    def push(self, samples: Samples) -> Array: ...
-
-    def finish(self) -> Array: ...
-
-
-def open_scorer(model: Model, *, filtered: bool = True) -> Scorer:
-    """`filtered` applies the median filter of a model that takes windows. One that streams has none."""
-    if model.description.kind == "windows":
-        return WindowScorer(model, MEDIAN_STEPS if filtered else 1)
-    return StreamScorer(model)
-
-
-def score_all(model: Model, samples: Samples, *, filtered: bool = True) -> Array:
-    """Steps x [labels, start] for a whole recording."""
-    scorer = open_scorer(model, filtered=filtered)
-    return np.concatenate([scorer.push(samples), scorer.finish()])
-
-
-class StreamScorer:
-    """The scorer of a model that carries a state."""
+class Scorer:
+    """Row n of all that it returns describes step n of the audio, however that was cut into blocks."""
 
     def __init__(self, model: Model) -> None:
         self.samples_heard = 0
@@ -80,3 +51,18 @@ class StreamScorer:
                 rows.append(scores[0, self._rows_before_start :])
                 self._rows_before_start -= scores.shape[1] - len(rows[-1])
         return np.concatenate(rows)
+
+
+def open_scorer(model: Model, *, filtered: bool = True) -> Scorer | WindowScorer:
+    """The scorer for either kind of model. Its rows are [a score for each label, start].
+
+    Without `filtered`, a model that takes windows gives its scores as they are, and not as the decoder
+    needs them. One that streams has no filter.
+    """
+    return WindowScorer(model, filtered) if model.description.kind == "windows" else Scorer(model)
+
+
+def score_all(model: Model, samples: Samples, *, filtered: bool = True) -> Array:
+    """The rows of a whole recording. A last, partial step has one too."""
+    scorer = open_scorer(model, filtered=filtered)
+    return np.concatenate([scorer.push(samples), scorer.finish()])

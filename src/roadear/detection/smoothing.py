@@ -4,16 +4,16 @@ import numpy as np
 
 from roadear.detection.model import Array
 
-MEDIAN_STEPS = 7
+_MEDIAN_STEPS = 7
 _SWING_STEPS = 8
 
 
 class Smoother:
     """Steps x classes to steps x [classes, start], holding rows back until their neighbours are known."""
 
-    def __init__(self, classes: int, median_steps: int) -> None:
-        self._median_steps = median_steps
-        self._reach = median_steps // 2 + _SWING_STEPS
+    def __init__(self, classes: int, filtered: bool) -> None:
+        self._filtered = filtered
+        self._reach = _MEDIAN_STEPS // 2 + _SWING_STEPS
         self._held = np.empty((0, classes), np.float32)
         self._given = 0  # How many of the held rows were returned, and are only context now.
 
@@ -26,8 +26,15 @@ class Smoother:
 
     def finish(self, scores: Array) -> Array:
         self._held = np.concatenate([self._held, scores])
-        filtered = np.median(_neighbours(self._held, self._median_steps // 2), axis=2)
-        return np.column_stack([filtered, _starts(filtered)])[self._given :]
+        scores = _filter(self._held) if self._filtered else self._held
+        return np.column_stack([scores, _starts(scores)])[self._given :]
+
+
+def _filter(scores: Array) -> Array:
+    """The running median, summing to at most 1: the decoder reads the sum as the chance of any event."""
+    median: Array = np.median(_neighbours(scores, _MEDIAN_STEPS // 2), axis=2)
+    median /= median.sum(axis=1, keepdims=True).clip(min=1)
+    return median
 
 
 def _starts(scores: Array) -> Array:

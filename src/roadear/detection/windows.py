@@ -18,7 +18,7 @@ _FADE_IN = ((np.arange(_HOP_STEPS, dtype=np.float32) + 0.5) / _HOP_STEPS)[:, Non
 class WindowScorer:
     """Averages windows that overlap by half. A row is final 5 to 11 s after its sound."""
 
-    def __init__(self, model: Model, median_steps: int) -> None:
+    def __init__(self, model: Model, filtered: bool) -> None:
         self.samples_heard = 0
         self._model = model
         self._windows = 0
@@ -27,7 +27,7 @@ class WindowScorer:
         self._filled = 0
         classes = len(model.description.labels)
         self._overlap = np.empty((0, classes), np.float32)
-        self._smoother = Smoother(classes, median_steps)
+        self._smoother = Smoother(classes, filtered)
         self._no_rows = np.empty((0, classes + 1), np.float32)
 
     def push(self, samples: Samples) -> Array:

@@ -28,8 +28,8 @@ class Block(nn.Module):
         qkv = self.attn["qkv"](self.norm1(frames)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         attended = nn.functional.scaled_dot_product_attention(*qkv.unbind())
         frames = frames + self.attn["proj"](attended.transpose(1, 2).flatten(2))
-        update: Tensor = self.mlp["fc2"](nn.functional.gelu(self.mlp["fc1"](self.norm2(frames))))
-        return frames + update
+        output: Tensor = frames + self.mlp["fc2"](nn.functional.gelu(self.mlp["fc1"](self.norm2(frames))))
+        return output
 
 
 class Transformer(Encoder):

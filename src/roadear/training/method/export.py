@@ -19,7 +19,7 @@ from roadear.training.method.spectra import Fourier
 
 
 class _MatrixFourier(Fourier):
-    """One Cooley-Tukey split, as two matrix products, which ONNX Runtime runs far faster than its DFT.
+    """One Cooley-Tukey split, as two matrix products, which ONNX Runtime runs twice as fast as its STFT.
 
     With sample n = n1 * N2 + n2 and bin k = k1 + N1 * k2, the first sums over n1 and the second over n2.
     """
