@@ -96,7 +96,7 @@ def test_clips_follow_the_formula_and_their_labels_and_never_clip(built):
     for recipe in read_recipes(built):
         item = items[built / "audio" / recipe.part / recipe.filename]
         samples = item.load()
-        assert 0.005 < np.abs(samples).max() < 0.991
+        assert (0.029 if recipe.event_scale == 1 else 0) < np.abs(samples).max() < 0.991
         spectrum = np.fft.rfft(samples)
         event = np.fft.irfft(np.where(np.arange(len(spectrum)) > 15_000, spectrum, 0))
         ratio = np.sum(event**2) / np.sum((samples - event) ** 2)
@@ -188,7 +188,7 @@ def test_a_failed_build_can_be_repeated_without_the_bad_file(corpus, tmp_path):
     bad = Clip(corpus / "distractors/never_opened.wav", "event", "gunshot", "bad")
     with pytest.raises(RoadearError, match=r"never_opened\.wav"):
         build_dataset([*clips, bad], tmp_path, TINY)
-    with pytest.raises(RoadearError, match=r"no gunshot for its \w+ split; a class needs three"):
+    with pytest.raises(RoadearError, match=r"no 'gunshot' for its \w+ split; a class needs three .* has 2"):
         build_dataset([c for c in clips if c.label != "gunshot" or c.path.stem in "01"], tmp_path, TINY)
     build_dataset(clips, tmp_path, TINY)
     assert len(Dataset.open(tmp_path).parts["test"]) == 1
@@ -201,6 +201,11 @@ def test_the_splits_of_a_manifest_win(corpus, tmp_path):
     build_dataset(read_corpus(tmp_path), tmp_path / "out", TINY)
     for recipe in read_recipes(tmp_path / "out"):
         assert splits[recipe.event.file] == splits[recipe.background.file] == SPLIT_OF[recipe.part]
+    (tmp_path / "manifest.csv").write_text(
+        "\n".join(["file,role,label,split", *rows]).replace(",val", ",train")
+    )
+    with pytest.raises(RoadearError, match="put one of its 5 recordings in val"):
+        build_dataset(read_corpus(tmp_path), tmp_path / "no_val", TINY)
 
 
 def test_annotated_events_are_cut_out_of_camera_files_and_kept_out_of_backgrounds(tmp_path):

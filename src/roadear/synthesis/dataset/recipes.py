@@ -9,10 +9,12 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
+from roadear.annotations.cells import quoted
 from roadear.audio import to_seconds
 from roadear.errors import CorpusError
 from roadear.events import Event
 from roadear.files import atomic_path
+from roadear.synthesis.dataset.apportioning import SHARES
 from roadear.synthesis.dataset.layout import CLIP_SAMPLES, PARTS, RECIPES, SPLIT_OF, DatasetError
 from roadear.synthesis.dataset.pieces import Piece
 from roadear.synthesis.dataset.settings import DatasetSettings
@@ -75,13 +77,17 @@ def _pools(shares: list[Share], split: str) -> dict[str, list[Share]]:
     for share in shares:
         if share.split == split:
             pools[share.piece.label].append(share)
-    for label, pool in pools.items():
-        if not pool:
-            remedy = "a class needs three different recordings" if label else "it takes a minute or more"
-            raise CorpusError(
-                f"the corpus has no {label or 'background'} for its {split} split; "
-                f"{remedy}, and a manifest that names splits must name {split} too"
-            )
+    if lacking := [label for label, pool in pools.items() if not pool]:
+        sources = {label: {s.source for s in shares if s.piece.label == label} for label in lacking}
+        label = min(lacking, key=lambda label: len(sources[label]))  # A misspelt class is the rarest.
+        name, count = quoted(label) if label else "background", len(sources[label])
+        if count >= len(SHARES):
+            remedy = f"put one of its {count} recordings in {split}, in a manifest's split column"
+        elif label:
+            remedy = f"a class needs three different recordings, and it has {count}"
+        else:
+            remedy = "it takes three recordings, or one of a minute or more"
+        raise CorpusError(f"the corpus has no {name} for its {split} split; {remedy}")
     return pools
 
 
