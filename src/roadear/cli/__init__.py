@@ -12,12 +12,13 @@ from roadear.cli.demo import demo
 from roadear.cli.detect import detect
 from roadear.cli.evaluate import evaluate
 from roadear.cli.messages import say
+from roadear.cli.reproduce import reproduce
 from roadear.cli.score import score
 from roadear.cli.train import train
 from roadear.errors import RoadearError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (detect, score, evaluate, dataset, train, demo):
+for command in (detect, score, evaluate, dataset, train, reproduce, demo):
     app.command()(command)
 
 

@@ -1,76 +1,104 @@
-"""`roadear train`: a new model from a corpus."""
+"""`roadear train`: a new model, either the streaming student or the method's network."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from roadear.cli import training_options as options
 from roadear.cli.messages import say
-from roadear.cli.progress import ProgressBar
+from roadear.cli.training_options import HARDWARE_PANEL, METHOD_PANEL, EncoderName
 from roadear.errors import RoadearError
 from roadear.training.settings import Settings
 
+if TYPE_CHECKING:
+    from roadear.detection.description import Description
 
-class Device(StrEnum):
-    auto = "auto"
-    cpu = "cpu"
-    cuda = "cuda"
+_STUDENT_PANEL = "The streaming student"
 
 
 def train(
-    corpus: Annotated[
+    data: Annotated[
         Path,
-        typer.Argument(help="A manifest, or a folder with events/LABEL/, backgrounds/ and distractors/."),
+        typer.Argument(
+            help="A corpus: a manifest, or a folder with events/LABEL/, backgrounds/ and distractors/. "
+            "With --encoder, a folder that `roadear dataset` made."
+        ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="The model file.")] = Path(
         "model.onnx"
     ),
-    steps: Annotated[int, typer.Option(min=1, help="Batches to train on.")] = Settings.steps,
+    run_dir: Annotated[
+        Path | None, typer.Option(file_okay=False, show_default="OUTPUT.run", help="Where checkpoints go.")
+    ] = None,
+    steps: Annotated[
+        int, typer.Option(min=1, help="Batches to train on.", rich_help_panel=_STUDENT_PANEL)
+    ] = Settings.steps,
     batch_size: Annotated[
-        int, typer.Option(min=2, max=1024, help="Scenes of 8 s in a batch.")
+        int, typer.Option(min=2, max=1024, help="Scenes of 8 s in a batch.", rich_help_panel=_STUDENT_PANEL)
     ] = Settings.batch_size,
     seed: Annotated[
-        int, typer.Option(min=0, max=2**31 - 1, help="Fixes every random choice.")
+        int,
+        typer.Option(min=0, max=2**31 - 1, help="Fixes every random choice.", rich_help_panel=_STUDENT_PANEL),
     ] = Settings.seed,
-    device: Annotated[
-        Device, typer.Option(case_sensitive=False, help="auto is CUDA where present.")
-    ] = Device.auto,
-    workers: Annotated[
-        int | None, typer.Option(min=0, show_default="by core count", help="Processes that mix audio.")
+    encoder: Annotated[
+        EncoderName | None,
+        typer.Option(
+            case_sensitive=False,
+            help="Train the method's network, with this encoder.",
+            rich_help_panel=METHOD_PANEL,
+        ),
     ] = None,
-    run_dir: Annotated[
+    weights: options.Weights = None,
+    settings: options.SettingsFile = None,
+    corpus: Annotated[
         Path | None,
-        typer.Option(file_okay=False, show_default="OUTPUT.run", help="Where the checkpoint goes."),
+        typer.Option(
+            help="The dataset's corpus, for its distractors and for scenes.", rich_help_panel=METHOD_PANEL
+        ),
     ] = None,
+    device: options.DeviceOption = options.Device.auto,
+    devices: options.Devices = 1,
+    nodes: Annotated[int, typer.Option(min=1, help="Machines.", rich_help_panel=HARDWARE_PANEL)] = 1,
+    precision: options.PrecisionOption = options.Precision.full,
+    workers: options.Workers = None,
 ) -> None:
-    """Train a streaming model from a random start. Repeat the command to resume."""
-    try:
+    """Train a model, and choose its thresholds. Repeat the command to resume."""
+    student = Settings(steps=steps, batch_size=batch_size, seed=seed)
+    if encoder and student != Settings():
+        raise RoadearError(
+            "--steps, --batch-size and --seed are the student's; with --encoder use --settings"
+        )
+    if not encoder and (weights or settings or corpus or devices * nodes > 1 or precision != "32"):
+        raise RoadearError(
+            "--weights, --settings, --corpus, --devices, --nodes and --precision need --encoder"
+        )
+    with options.train_extra():
+        from roadear.training.hardware import Hardware
+        from roadear.training.method.recipe import train_method
+        from roadear.training.method.settings import read_settings
         from roadear.training.recipe import train_student
-    except ModuleNotFoundError as error:
-        raise RoadearError(f"training needs {error.name}; install roadear with its 'train' extra") from None
 
-    settings = Settings(steps=steps, batch_size=batch_size, seed=seed)
     folder = run_dir or output.with_name(f"{output.name}.run")
-    with ProgressBar(steps) as bar:
-        description = train_student(corpus, output, folder, settings, _Terminal(bar), device.value, workers)
+    hardware = Hardware(device.value, workers, devices, nodes, precision.value)
+    with options.Terminal() as terminal:
+        if encoder:
+            method = read_settings(settings)
+            model = train_method(
+                data, corpus, output, folder, encoder.value, weights, method, hardware, terminal
+            )
+        else:
+            model = train_student(data, output, folder, student, hardware, terminal)
+    if model:
+        _print_operating_points(model)
+        say(f"wrote {output}; the figures are for validation audio")
+
+
+def _print_operating_points(model: "Description") -> None:
     print("sensitivity  threshold  segment F1  event F1  caught  distractors alarmed  false alarms/h")
-    for name, figures in description.provenance["validation"].items():
+    for name, figures in model.provenance["validation"].items():
         print(
-            f"{name:<11}  {description.thresholds[name].sure:9.3f}  {figures['segment_f1']:10.1%}  "
+            f"{name:<11}  {model.thresholds[name].sure:9.3f}  {figures['segment_f1']:10.1%}  "
             f"{figures['event_f1']:8.1%}  {figures['caught']:6.1%}  {figures['confusers_alarmed']:19.1%}  "
             f"{figures['false_alarms_per_hour']:14.1f}"
         )
-    say(f"wrote {output}; the figures are for near and far mixtures of the val split")
-
-
-class _Terminal:
-    def __init__(self, bar: ProgressBar) -> None:
-        self._bar = bar
-
-    def message(self, text: str) -> None:
-        with self._bar.cleared():
-            say(text)
-
-    def step(self, done: int) -> None:
-        self._bar.update(done, f"step {done}")

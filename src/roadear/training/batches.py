@@ -8,14 +8,12 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from roadear.audio.timebase import to_seconds
-from roadear.detection.features import HOP, lead_in, power_spectrum
+from roadear.detection.features import lead_in, power_spectrum
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.scenes import draw_scene
 from roadear.synthesis.sounds import Sound
-from roadear.training.student import FRAMES_PER_STEP
+from roadear.training.targets import STEP, step_targets
 
-STEP = HOP * FRAMES_PER_STEP
 SCENE_STEPS = 128
 
 
@@ -27,18 +25,9 @@ class Batch(NamedTuple):
 
 def to_batch(scenes: Sequence[Sound], labels: Sequence[str]) -> Batch:
     """The scenes must be equally long, in whole steps."""
-    steps = np.arange(len(scenes[0].samples) // STEP)
-    classes = np.zeros((len(scenes), len(steps), len(labels)), np.float32)
-    starts = np.zeros(classes.shape[:2], np.float32)
-    for index, scene in enumerate(scenes):
-        for event in scene.events:
-            onset, offset = event.onset / to_seconds(STEP), event.offset / to_seconds(STEP)
-            cover = np.clip(np.minimum(steps + 1, offset) - np.maximum(steps, onset), 0, 1)
-            classes[index] *= 1 - cover[:, None]  # One event at a time: the newer takes over.
-            classes[index, :, labels.index(event.label)] += cover
-            starts[index] = np.maximum(starts[index], np.clip(1.5 - np.abs(steps - onset), 0, 1))
+    classes, starts = step_targets([s.events for s in scenes], labels, len(scenes[0].samples) // STEP)
     power = np.stack([power_spectrum(np.r_[lead_in(s.samples), s.samples]) for s in scenes])
-    return Batch(*map(torch.from_numpy, (power, classes, starts)))
+    return Batch(torch.from_numpy(power), classes, starts)
 
 
 class FreshBatches(Dataset[Batch]):

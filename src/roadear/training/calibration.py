@@ -2,11 +2,15 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from importlib.metadata import version
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
-import numpy as np
+import onnx
 
 from roadear.detection.decoding import Decoder, Thresholds
 from roadear.detection.model import Array, Model
@@ -14,9 +18,9 @@ from roadear.detection.scoring import score_all
 from roadear.detection.sensitivity import Sensitivity
 from roadear.evaluation import evaluate
 from roadear.events import Event, Seconds
-from roadear.synthesis.bank import Bank
+from roadear.detection.description import Description
 from roadear.synthesis.sounds import Sound
-from roadear.synthesis.trials import confuser_trials, event_trials
+from roadear.training.export import write_model
 
 _BUDGETS = {Sensitivity.normal: (0.04, 1.0), Sensitivity.low: (0.015, 0.25)}
 """The most that each may raise: a share of loud distractors, and false alarms an hour in plain traffic."""
@@ -24,6 +28,13 @@ _BUDGETS = {Sensitivity.normal: (0.04, 1.0), Sensitivity.low: (0.015, 0.25)}
 _EDGES = (0.2, 0.3, 0.4, 0.5)
 _GAPS_STEPS = (2, 4, 6)
 _SURE = tuple(round(1 / (1 + math.exp(-logit / 10)), 4) for logit in range(61))  # From 0.5 to 0.9975.
+
+
+class Validation(NamedTuple):
+    events: Iterable[Sound]
+    """One event each."""
+    confusers: Iterable[Sound]
+    streets: Iterable[Sound]
 
 
 @dataclass(frozen=True)
@@ -44,15 +55,36 @@ class _Trial:
     events: Sequence[Event]
 
 
+def write_calibrated(
+    graph: onnx.ModelProto,
+    describe: Callable[[dict[Sensitivity, Thresholds], dict[str, Any]], Description],
+    validation: Validation,
+    training: Mapping[str, Any],
+    output: Path,
+) -> Description:
+    """Choose the thresholds by running the graph itself, then write the model file."""
+    with TemporaryDirectory() as scratch:
+        draft = Path(scratch, "draft.onnx")
+        write_model(graph, describe(dict.fromkeys(Sensitivity, Thresholds(0.5)), {}), draft)
+        calibration = Calibration(Model(draft), validation)
+    thresholds = calibration.choose()
+    provenance = {
+        "roadear": version("roadear"),
+        "torch": version("torch"),
+        "training": dict(training),
+        "validation": {name: asdict(calibration.figures(chosen)) for name, chosen in thresholds.items()},
+    }
+    description = describe(thresholds, provenance)
+    write_model(graph, description, output)
+    return description
+
+
 class Calibration:
     """Scores the validation audio once, then decodes it at any thresholds."""
 
-    def __init__(self, model: Model, bank: Bank) -> None:
-        random = np.random.default_rng(0)
+    def __init__(self, model: Model, validation: Validation) -> None:
         self._model = model
-        self._events = self._scored(event_trials(bank, random))
-        self._confusers = self._scored(confuser_trials(bank, random))
-        self._streets = self._scored(bank.backgrounds.sounds)
+        self._events, self._confusers, self._streets = map(self._scored, validation)
 
     def choose(self) -> dict[Sensitivity, Thresholds]:
         """`high` has the best F1. The others are the least strict that keep within their budgets."""

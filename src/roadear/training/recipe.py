@@ -3,39 +3,32 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from importlib.metadata import version
+from functools import partial
 from pathlib import Path
 
-import torch
+import numpy as np
 
 from roadear.audio.timebase import to_seconds
-from roadear.detection.decoding import Thresholds
 from roadear.detection.description import Description
-from roadear.detection.model import Model
-from roadear.detection.sensitivity import Sensitivity
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.corpus import Clip, labels_to_train, read_corpus
-from roadear.training.batches import SCENE_STEPS, STEP
-from roadear.training.calibration import Calibration
-from roadear.training.export import to_onnx, write_model
-from roadear.training.fitting import Observer, claim_folder, fit, pick_device, share_cores
+from roadear.synthesis.trials import confuser_trials, event_trials
+from roadear.training.batches import SCENE_STEPS
+from roadear.training.calibration import Validation, write_calibrated
+from roadear.training.export import to_onnx
+from roadear.training.fitting import Observer, claim_folder, fit
+from roadear.training.hardware import Hardware
 from roadear.training.module import StudentModule
 from roadear.training.rehearsal import collect_rehearsal
 from roadear.training.settings import Settings
 from roadear.training.student import DELAY_STEPS
+from roadear.training.targets import STEP
 
 
 def train_student(
-    corpus: Path,
-    output: Path,
-    folder: Path,
-    settings: Settings,
-    observer: Observer,
-    device: str = "auto",
-    workers: int | None = None,
+    corpus: Path, output: Path, folder: Path, settings: Settings, hardware: Hardware, observer: Observer
 ) -> Description:
     """Train on the train split and choose thresholds on the val split. The test split is never opened."""
-    device = pick_device(device)
     clips = [clip for clip in read_corpus(corpus) if clip.split != "test"]
     labels = labels_to_train(clips)
     identity = {"corpus": _fingerprint(clips), **asdict(settings)}
@@ -44,29 +37,20 @@ def train_student(
 
     observer.message(f"loading the corpus; its classes are {', '.join(labels)}")
     train, val = (Bank.load(clip for clip in clips if clip.split == split) for split in ("train", "val"))
-    module = StudentModule(train, val, labels, settings, share_cores(device, workers))
+    module = StudentModule(train, val, labels, settings)
     hours = to_seconds(settings.steps * settings.batch_size * SCENE_STEPS * STEP) / 3600
-    observer.message(f"training on {hours:.1f} hours of fresh mixtures, on {device}")
-    fit(module, folder, settings.steps, device, observer)
+    observer.message(f"training on {hours:.1f} hours of fresh mixtures, on {hardware.device}")
+    fit(module, folder, hardware, observer, "Student")
 
     observer.message("exporting, and choosing thresholds on the val split")
-    student = module.student.cpu().eval()
-    graph = to_onnx(student, collect_rehearsal(student, train, labels, settings.seed))
-    description = Description(labels, STEP, DELAY_STEPS, dict.fromkeys(Sensitivity, Thresholds(0.5)))
-    draft = folder / "uncalibrated.onnx"
-    write_model(graph, description, draft)
-    calibration = Calibration(Model(draft), val)
-    draft.unlink()
-    thresholds = calibration.choose()
-    provenance = {
-        "roadear": version("roadear"),
-        "torch": torch.__version__,
-        "training": identity | {"mixture_hours": round(hours, 1), "device": device},
-        "validation": {name: asdict(calibration.figures(chosen)) for name, chosen in thresholds.items()},
-    }
-    description = replace(description, thresholds=thresholds, provenance=provenance)
-    write_model(graph, description, output)
-    return description
+    student, random = module.student.cpu().eval(), np.random.default_rng(0)
+    return write_calibrated(
+        to_onnx(student, collect_rehearsal(student, train, labels, settings.seed)),
+        partial(Description, labels, STEP, DELAY_STEPS),
+        Validation(event_trials(val, random), confuser_trials(val, random), val.backgrounds.sounds),
+        identity | {"mixture_hours": round(hours, 1), "device": hardware.device},
+        output,
+    )
 
 
 def _fingerprint(clips: Sequence[Clip]) -> str:

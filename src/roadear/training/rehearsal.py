@@ -13,7 +13,8 @@ from torch import Tensor
 
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.scenes import draw_scene
-from roadear.training.batches import SCENE_STEPS, STEP, to_batch
+from roadear.training.batches import SCENE_STEPS, to_batch
+from roadear.training.targets import STEP
 from roadear.training.student import Student
 
 _EXCERPTS = 384
