@@ -53,9 +53,8 @@ def main(corpus: str, yamnet: str, settings_file: str | None = None) -> None:
         build_dataset(clips, Path(scratch), DatasetSettings(train=200, val=0, test=0, distance=0), jobs=2)
         dataset = Dataset.open(scratch)
         stored = StoredClips(dataset, settings.batch.counts)
-        print(
-            f"{machine()}\n\n| System | Clips/s | Batch from the dataset | Batch of scenes |\n|---|---:|---:|---:|"
-        )
+        print(f"{machine()}\n\n| System | Clips/s | Batch from the dataset | Batch of scenes |")
+        print("|---|---:|---:|---:|")
         for name, stage in (
             ("CRNN alone", settings.stage1),
             ("Stage 1", settings.stage1),
@@ -70,9 +69,8 @@ def main(corpus: str, yamnet: str, settings_file: str | None = None) -> None:
             )
             step_s, read_s, mixed_s = seconds_a_step(*modules)
             rate = sum(settings.batch.counts.values()) / (step_s + read_s)
-            print(
-                f"| {name} | {rate:.1f} | {read_s / (step_s + read_s):.1%} | {mixed_s / (step_s + mixed_s):.1%} |"
-            )
+            shares = " | ".join(f"{batch_s / (step_s + batch_s):.1%}" for batch_s in (read_s, mixed_s))
+            print(f"| {name} | {rate:.1f} | {shares} |")
 
 
 if __name__ == "__main__":

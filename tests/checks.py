@@ -39,7 +39,7 @@ class Killer:
     def message(self, text):
         pass
 
-    def step(self, done):
+    def progress(self, task, done, total):
         self.steps.append(done)
         if done == self.at:
             raise Killed

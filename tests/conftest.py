@@ -10,6 +10,9 @@ from roadear.synthesis.street import street_scene
 
 import corpora
 
+# PyTorch's threads spin while they wait, which is very slow on a busy machine.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

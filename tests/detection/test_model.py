@@ -8,7 +8,7 @@ import onnx
 import pytest
 
 import roadear
-from roadear.detection.model import SHIPPED_MODEL, Model, sealed
+from roadear.detection.model import SHIPPED_MODEL, Model, seal
 from roadear.events import LABELS
 
 
@@ -16,7 +16,8 @@ def with_description(path, **changes):
     model = onnx.load(SHIPPED_MODEL)
     description = json.loads({entry.key: entry.value for entry in model.metadata_props}["roadear"])
     onnx.helper.set_model_props(model, {"roadear": json.dumps(description | changes)})
-    path.write_bytes(sealed(model.SerializeToString()))
+    data = model.SerializeToString()
+    path.write_bytes(data + seal(data))
     return path
 
 

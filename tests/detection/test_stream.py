@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import roadear
 from roadear.audio import SAMPLE_RATE
 from roadear.detection.model import Model
-from roadear.detection.scoring import Scorer
+from roadear.detection.scoring import open_scorer
 
 from checks import assert_same_events, events_in
 
@@ -24,7 +24,7 @@ def blocks(samples, sizes):
 
 
 def scores_of(model, parts):
-    scorer = Scorer(model)
+    scorer = open_scorer(model)
     return np.concatenate([*map(scorer.push, parts), scorer.finish()])
 
 
@@ -49,7 +49,7 @@ def test_block_size_does_not_change_one_bit_of_the_scores(street, size):
 def test_scores_wait_for_at_most_400_ms_of_later_audio(street):
     model = Model()
     step = model.description.step_samples
-    rows = Scorer(model).push(street.samples[: 100 * step + int(0.4 * SAMPLE_RATE)])
+    rows = open_scorer(model).push(street.samples[: 100 * step + int(0.4 * SAMPLE_RATE)])
     assert len(rows) >= 100
 
 

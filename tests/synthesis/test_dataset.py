@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from types import SimpleNamespace
 
-import media
 import numpy as np
 import pytest
 
@@ -17,6 +16,8 @@ from roadear.synthesis.dataset.layout import SPLIT_OF
 from roadear.synthesis.dataset.recipes import read_recipes
 from roadear.synthesis.dataset.site import read_site
 from roadear.synthesis.dataset.workspace import workspace
+
+import media
 
 SETTINGS = DatasetSettings(train=30, val=8, test=8, distance=6)
 TINY = DatasetSettings(train=3, val=1, test=1, distance=1)

@@ -2,10 +2,11 @@ from pathlib import Path
 
 import pytest
 import torch
-from encoder_files import ATST_LAYOUTS, atst_tensors, write_atst
 
 from roadear.errors import ModelError
 from roadear.training.encoders import load_encoder
+
+from encoder_files import ATST_LAYOUTS, atst_tensors, write_atst
 
 
 @pytest.mark.parametrize("layout", ATST_LAYOUTS)

@@ -2,10 +2,11 @@ import copy
 
 import pytest
 import torch
-from encoder_files import write_atst, write_whisper
 
 from roadear.errors import ModelError
 from roadear.training.encoders import load_encoder
+
+from encoder_files import write_atst, write_whisper
 
 
 @pytest.fixture(params=["atst", "yamnet", "whisper"])

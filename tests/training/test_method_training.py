@@ -5,8 +5,6 @@ import shutil
 import pytest
 import torch
 
-from checks import Killed, Killer, roadear_cli
-from encoder_files import write_atst
 from roadear.errors import RoadearError
 from roadear.synthesis.corpus import read_corpus
 from roadear.synthesis.dataset import Dataset, build_dataset
@@ -18,6 +16,9 @@ from roadear.training.method.module import StageModule
 from roadear.training.method.network import AtstSed
 from roadear.training.method.settings import Augmentation, read_settings
 from roadear.training.method.stages import Stages
+
+from checks import Killed, Killer, roadear_cli
+from encoder_files import write_atst
 
 STAGE = "epochs = 2\nramp_epochs = 0.5\nsteps_per_epoch = 2\n"
 TINY = f"""

@@ -5,13 +5,14 @@ import zlib
 import numpy as np
 import pytest
 import torch
-from encoder_files import write_atst, write_whisper
 from torch import nn
 
 from roadear.training.encoders import load_encoder
 from roadear.training.method.cnn import Block
 from roadear.training.method.network import AtstSed
 from roadear.training.method.spectra import CrnnFeatures
+
+from encoder_files import write_atst, write_whisper
 
 SMALL = (4, 4, 4, 4, 4, 4, 8)
 TIME = np.arange(160_000) / 16_000

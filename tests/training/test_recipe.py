@@ -7,15 +7,17 @@ import torch
 
 import roadear
 from roadear.detection.model import Model
-from roadear.detection.scoring import Scorer
+from roadear.detection.scoring import open_scorer
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.corpus import read_corpus
-from roadear.training.batches import STEP, to_batch
+from roadear.training.batches import to_batch
 from roadear.training.checkpoints import SafeCheckpoints
 from roadear.training.fitting import fit
+from roadear.training.hardware import Hardware
 from roadear.training.module import StudentModule
 from roadear.training.settings import Settings
 from roadear.training.student import DELAY_STEPS, Student, probabilities
+from roadear.training.targets import STEP
 
 from checks import Killed, Killer, assert_same_events, events_in, roadear_cli
 
@@ -46,7 +48,7 @@ def test_the_exported_stream_equals_the_trained_network(trained, street):
     student.load_state_dict({n[8:]: w for n, w in weights["state_dict"].items() if n.startswith("student.")})
     scene = street.cut(0, 400 * STEP)
     logits, _ = student(to_batch([scene], [e.label for e in scene.events]).power, student.initial_state(1))
-    scorer = Scorer(Model(trained))
+    scorer = open_scorer(Model(trained))
     streamed = np.concatenate([scorer.push(block) for block in np.array_split(scene.samples, 333)])
     assert streamed == pytest.approx(probabilities(logits)[0, DELAY_STEPS:].numpy(), abs=1e-4)
 
@@ -63,9 +65,9 @@ def test_a_resumed_run_ends_with_the_same_weights_and_a_seed_changes_them(small_
 
     def run(name, observer, seed=0, workers=0):
         settings = Settings(steps=8, seed=seed, batch_size=2, round_steps=3)
-        module = StudentModule(bank, bank, list(bank.events), settings, workers)
+        module = StudentModule(bank, bank, list(bank.events), settings)
         (tmp_path / name).mkdir(exist_ok=True)
-        fit(module, tmp_path / name, settings.steps, "cpu", observer)
+        fit(module, tmp_path / name, Hardware("cpu", workers), observer, "Student")
         return torch.cat([weight.flatten() for weight in module.state_dict().values()])
 
     with pytest.raises(Killed):

@@ -6,10 +6,11 @@ from roadear.detection.model import SHIPPED_MODEL, Model
 from roadear.errors import ModelError
 from roadear.events import Event
 from roadear.synthesis.sounds import Sound
-from roadear.training.batches import STEP, to_batch
+from roadear.training.batches import to_batch
 from roadear.training.checkpoints import SafeCheckpoints
 from roadear.training.export import load_student
 from roadear.training.student import DELAY_STEPS, probabilities
+from roadear.training.targets import STEP
 
 
 def test_targets_follow_the_events():

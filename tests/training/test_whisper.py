@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 import torch
-from encoder_files import write_whisper
 from safetensors.torch import load_file, save_file
 
 from roadear.errors import ModelError
 from roadear.training.encoders import load_encoder
+
+from encoder_files import write_whisper
 
 
 def test_it_matches_transformers_with_the_positions_cut(tmp_path):

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from encoder_files import write_atst, write_whisper
 
 from roadear.detection.decoding import Thresholds
 from roadear.detection.model import Model
@@ -12,6 +11,8 @@ from roadear.training.encoders import load_encoder
 from roadear.training.export import load_student, write_model
 from roadear.training.method.export import to_onnx, window_description
 from roadear.training.method.network import AtstSed
+
+from encoder_files import write_atst, write_whisper
 
 
 @pytest.mark.parametrize("name", ["atst", "yamnet", "whisper"])

@@ -34,7 +34,7 @@ def reproduce(
     precision: options.PrecisionOption = options.Precision.full,
     workers: options.Workers = None,
 ) -> None:
-    """Build the dataset, train the CRNN and both stages, and write the paper's tables. Repeat it to resume."""
+    """Build the dataset, train the CRNN and both stages, and write the paper's tables. Repeat to resume."""
     if quick and settings:
         raise RoadearError("give --quick or --settings, not both")
     with options.train_extra():

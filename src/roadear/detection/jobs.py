@@ -1,22 +1,19 @@
 """Many recordings through one detector, in order, in one process or several."""
 
-import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from roadear.audio import Recording, Source, to_seconds
 from roadear.detection.detector import Detector
-from roadear.errors import AudioError, RoadearError
+from roadear.errors import AudioError
 from roadear.events import Event
 
 _QUEUED_PER_JOB = 64
 """Lets the others run ahead of one long recording, and bounds the results that wait for it."""
-
-_worker_detector: Detector
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,38 +55,19 @@ def _scan_one(detector: Detector, source: Source) -> Iterator[Report]:
 
 
 def _scan_in_parallel(paths: list[Path], model: Path | None, sensitivity: str, jobs: int) -> Iterator[Report]:
-    # Imported here to keep them out of the start-up of a one-file run.
-    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-    from multiprocessing import get_context
+    from roadear.processes import process_pool  # A one-file run starts sooner without it.
 
-    pool = ProcessPoolExecutor(jobs, get_context("spawn"), _start_worker, (model, sensitivity))
-    queued: deque[Future[list[Report]]] = deque()
-    finished = 0
-    try:
-        for finished in range(len(paths)):
-            ahead = paths[finished + len(queued) : finished + jobs * _QUEUED_PER_JOB]
-            queued.extend(pool.submit(_scan_in_worker, path) for path in ahead)
+    with process_pool(jobs) as pool:
+        futures = (pool.submit(_scan_in_worker, path, model, sensitivity) for path in paths)
+        queued = deque(islice(futures, jobs * _QUEUED_PER_JOB))
+        while queued:
             yield from queued.popleft().result()
-    except BrokenExecutor:
-        raise RoadearError(f"a worker was killed, so {paths[finished]} and later files are unread") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+            queued.extend(islice(futures, 1))
 
 
-def _start_worker(model: Path | None, sensitivity: str) -> None:
-    global _worker_detector
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, with no traceback.
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _worker_detector = Detector(model, sensitivity)
+_worker_detector = cache(Detector)
 
 
-def _exit_with_parent() -> None:
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _scan_in_worker(path: Path) -> list[Report]:
-    return [report for report in _scan_one(_worker_detector, path) if report.events or report.done]
+def _scan_in_worker(path: Path, model: Path | None, sensitivity: str) -> list[Report]:
+    reports = _scan_one(_worker_detector(model, sensitivity), path)
+    return [report for report in reports if report.events or report.done]

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import onnx
 
 from roadear.detection.decoding import Decoder, Thresholds
+from roadear.detection.description import Description
 from roadear.detection.model import Array, Model
 from roadear.detection.scoring import score_all
 from roadear.detection.sensitivity import Sensitivity
 from roadear.evaluation import evaluate
 from roadear.events import Event, Seconds
-from roadear.detection.description import Description
 from roadear.synthesis.sounds import Sound
 from roadear.training.export import write_model
 

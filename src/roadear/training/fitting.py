@@ -34,7 +34,7 @@ class Observer(Protocol):
 
 
 class SeededModule(LightningModule):
-    """A module whose every step depends on the seed and the step's number alone, so that it resumes exactly."""
+    """Each step depends on the seed and the step's number alone, so a run resumes exactly."""
 
     batch_share = 0.15
     """About how much of a step's work on a CPU is making its batch."""
@@ -135,6 +135,8 @@ class _Rounds(Callback):
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
         assert isinstance(module, SeededModule)
+        if self.curve and self.curve[-1]["step"] == trainer.global_step:
+            return  # On a resume, Lightning ends the saved epoch once more.
         values = {name: round(float(value), 4) for name, value in sorted(trainer.callback_metrics.items())}
         self.curve.append({"step": trainer.global_step, **values})
         merits = [merit for merit in map(module.merit, self.curve) if merit is not None]

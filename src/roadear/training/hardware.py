@@ -29,9 +29,10 @@ class Hardware:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
     def share_cores(self, batch_share: float) -> int:
-        """Set PyTorch's threads, and return the number of workers. `batch_share` is their part of the work."""
+        """Set PyTorch's threads, and return the number of workers, who do `batch_share` of the work."""
         cores = max(self.cores // self.devices, 1)
         spare = min(int(cores * batch_share) if self.device == "cpu" else cores - 1, 32)
         workers = spare if self.workers is None else self.workers
-        torch.set_num_threads(max(cores - workers, 1))
+        if "OMP_NUM_THREADS" not in os.environ:
+            torch.set_num_threads(max(cores - workers, 1))
         return workers

@@ -12,11 +12,11 @@ from roadear.synthesis.bank import Bank
 from roadear.synthesis.trials import event_trials
 from roadear.training.batches import SCENE_STEPS, Batch, FreshBatches, to_batch
 from roadear.training.fitting import SeededModule
-from roadear.training.targets import STEP
 from roadear.training.objective import student_loss
 from roadear.training.optimiser import Muon
 from roadear.training.settings import Settings
 from roadear.training.student import Student
+from roadear.training.targets import STEP
 
 _VALIDATION_BATCHES = 12
 

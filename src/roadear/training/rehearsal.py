@@ -14,8 +14,8 @@ from torch import Tensor
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.scenes import draw_scene
 from roadear.training.batches import SCENE_STEPS, to_batch
-from roadear.training.targets import STEP
 from roadear.training.student import Student
+from roadear.training.targets import STEP
 
 _EXCERPTS = 384
 _EXCERPT_STEPS = 48

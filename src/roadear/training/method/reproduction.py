@@ -65,7 +65,7 @@ def reproduce(
         trained.network.to(hardware.device)
         return _scores(trained, dataset, part, observer)
 
-    torch.set_num_threads(hardware.cores)
+    Hardware(hardware.device, workers=0).share_cores(0)
     test = dataset.parts["test"]
     shown = [item for item in dataset.parts["near"] if item.events][:_MOST_EMBEDDINGS]
     study = Study(
