@@ -5,6 +5,7 @@ import pty
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -107,6 +108,18 @@ def test_a_mistake_gets_one_line_and_loses_nothing(street_wav, tmp_path, argumen
     assert result.returncode == 1
     assert cause in message
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_output_never_replaces_an_open_stream(street_wav, tmp_path):
+    recording, log = Path(shutil.copy(street_wav, tmp_path / "camera.bin")), tmp_path / "log"
+    with recording.open("rb") as stream:
+        assert "overwrite" in roadear_cli("detect", "-", "-o", recording, stdin=stream).stderr
+    assert recording.read_bytes() == street_wav.read_bytes()
+    log.write_text("earlier\n")
+    with log.open("a") as stream:
+        subprocess.run(command("detect", street_wav, "-o", "/dev/stdout"), stdout=stream, check=True)
+    assert log.read_text().startswith("earlier\n")
+    assert "car_crash" in log.read_text()
 
 
 def test_long_work_shows_a_bar_on_a_terminal(street_wav, tmp_path):

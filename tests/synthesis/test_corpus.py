@@ -45,6 +45,11 @@ def test_a_lone_background_is_split_in_time(corpus):
     assert [[sound.duration for sound in b.backgrounds.sounds] for b in banks] == [[12.0], [3.0]]
 
 
+def test_a_row_without_a_split_takes_that_of_its_file_or_group(corpus):
+    rows = "events/pop/0.wav,event,pop,test,a\nevents/pop/0.wav,event,pop,,\nbackgrounds/0.wav,background,,,a"
+    assert {clip.split for clip in manifest(corpus, f"file,role,label,split,group\n{rows}")} == {"test"}
+
+
 def test_silence_around_an_event_is_not_labelled(small_corpus):
     for sound in Bank.load(read_corpus(small_corpus)).events["tire_skid"].sounds:
         (event,) = sound.events

@@ -1,6 +1,7 @@
 import copy
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
@@ -144,7 +145,11 @@ def test_scenes_need_a_corpus_whose_splits_the_dataset_kept(home, settings, smal
         stages(home, tmp_path, settings, corpus=read_corpus(small_corpus))
     rows = [f"{c.path}\t{c.role}\t{c.label}\t{c.split}\n" for c in read_corpus(small_corpus)]
     (tmp_path / "manifest.tsv").write_text("file\trole\tlabel\tsplit\n" + "".join(rows))
-    trained = stages(home, tmp_path, settings, corpus=read_corpus(tmp_path)).first(None)
+    corpus = read_corpus(tmp_path)
+    with pytest.raises(RoadearError, match="the dataset's corpus"):
+        stages(home, tmp_path, settings, corpus=corpus)
+    build_dataset(corpus, tmp_path / "dataset", replace(settings.dataset, test=0, distance=0))
+    trained = stages(tmp_path, tmp_path, settings, corpus=corpus).first(None)
     assert 0 < trained.curve[-1]["train_loss"] < 3
 
 
@@ -167,7 +172,7 @@ def test_reproduce_writes_the_report_and_a_second_run_repeats_no_work(home, smal
     )
     assert len(results) == 5
 
-    shutil.rmtree(tmp_path / "stage2/scores/far")
+    shutil.rmtree(*tmp_path.glob("stage2/scores-*/far"))
     kept = {
         p: p.stat().st_mtime_ns for p in tmp_path.rglob("*") if p.suffix in (".safetensors", ".onnx", ".tsv")
     }

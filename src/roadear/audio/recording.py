@@ -4,6 +4,7 @@ import os
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Self
+from warnings import warn
 
 import av
 import numpy as np
@@ -13,7 +14,7 @@ from roadear.audio.conversion import convert
 from roadear.audio.faults import Unreadable
 from roadear.audio.timebase import Samples
 from roadear.audio.track import Track
-from roadear.errors import AudioError
+from roadear.errors import AudioError, DamageWarning
 
 FILE_BLOCK_S = 30.0
 PIPE_BLOCK_S = 1.0
@@ -58,6 +59,16 @@ class Recording:
         """Yield 16 kHz mono blocks that follow each other from time zero. A recording is read once."""
         return self._blocks
 
+    @contextmanager
+    def warning_of_damage(self) -> Iterator[Self]:
+        """Close the recording afterwards, and issue its `warnings` as Python warnings."""
+        try:
+            with self:
+                yield self
+        finally:
+            for line in self.warnings:
+                warn(f"{self.name}: {line}", DamageWarning, stacklevel=4)
+
     def _read(self, track: Track, block_s: float) -> Generator[Samples, None, None]:
         silent = True
         with self._naming_faults():
@@ -88,7 +99,7 @@ class Recording:
 
 def load_audio(source: Source) -> Samples:
     """The whole of a short recording."""
-    with Recording(source) as recording:
+    with Recording(source).warning_of_damage() as recording:
         return np.concatenate([np.empty(0, np.float32), *recording.blocks()])
 
 

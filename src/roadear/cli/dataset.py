@@ -1,6 +1,5 @@
 """`roadear dataset`: the method's labelled mixtures, from a corpus or from a site's recordings."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,8 +9,6 @@ from roadear.annotations.cells import printable
 from roadear.cli.messages import say
 from roadear.cli.progress import ProgressBar
 from roadear.errors import RoadearError
-
-_MOST_DEFAULT_JOBS = 8
 
 
 def dataset(
@@ -82,7 +79,7 @@ def dataset(
             clips,
             output,
             settings,
-            jobs or min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS),
+            jobs,
             lambda done: bar.update(done, "mixing" if done else "decoding"),
         )
     _print_pieces(description.pieces)

@@ -19,7 +19,7 @@ from roadear.files import atomic_path
 if TYPE_CHECKING:
     from roadear.detection.jobs import Report
 
-_FORMAT_OF_SUFFIX = {".tsv": Format.tsv, ".csv": Format.csv, ".jsonl": Format.jsonl}
+_FORMAT_OF_SUFFIX = {".tsv": Format.tsv, ".csv": Format.csv, ".jsonl": Format.jsonl, ".json": Format.jsonl}
 
 
 def detect(
@@ -57,14 +57,17 @@ def detect(
     format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", Format.table)
     if format is Format.audacity and len(found) > 1:
         raise RoadearError(f"an Audacity label track holds one recording, not {len(found)}; use tsv or csv")
-    if output and output.exists():
+    if output == Path("-") or (output and _is_open_as(output, sys.stdout)):
+        output = None
+    if output and output.is_file():
         inputs = [path for path in (*found, model) if path and path.exists()]
-        if output.suffix.lower() in MEDIA_SUFFIXES or any(map(output.samefile, inputs)):
+        is_input = any(map(output.samefile, inputs)) or _is_open_as(output, sys.stdin)
+        if is_input or output.suffix.lower() in MEDIA_SUFFIXES:
             raise RoadearError(
                 f"{output}: the results would overwrite a recording or a model; name another file"
             )
     sources = [sys.stdin.buffer if path == Path("-") else path for path in found]
-    reports = scan(sources, model, sensitivity, jobs or os.cpu_count() or 1)
+    reports = scan(sources, model, sensitivity, jobs)
     with _opened(output) as stream:
         written, failed = write_reports(reports, len(sources), format, stream)
         if failed == len(sources) and not written:
@@ -97,9 +100,16 @@ def write_reports(reports: Iterable["Report"], total: int, format: Format, strea
     return written, failed
 
 
+def _is_open_as(path: Path, stream: TextIO) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(stream.fileno()))
+    except OSError:  # The path does not exist yet, or the stream is not a file.
+        return False
+
+
 @contextmanager
 def _opened(output: Path | None) -> Iterator[TextIO]:
-    if output is None or output == Path("-"):
+    if output is None:
         yield sys.stdout
         return
     with atomic_path(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:

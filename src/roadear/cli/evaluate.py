@@ -76,7 +76,8 @@ def evaluate(
     from dataclasses import asdict
 
     from roadear import evaluation
-    from roadear.evaluation.frame_scores import MEDIAN_FRAMES, THRESHOLD
+    from roadear.detection.median import MEDIAN_FRAMES
+    from roadear.evaluation.frame_scores import THRESHOLD
     from roadear.evaluation.inputs import load_inputs, load_scored_inputs
     from roadear.evaluation.metrics import OFFSET_FRACTION
     from roadear.evaluation.report import report

@@ -40,6 +40,8 @@ def score(
                 f"{target}: is not frame scores, and would be overwritten; name another folder"
             )
     network = Model(model)
+    if earlier := sum(target.exists() for target in targets.values()):
+        say(f"replacing {earlier} earlier score files of the same names")
     failed = 0
     with ProgressBar(len(targets)) as bar:
         for done, (name, target) in enumerate(targets.items()):
@@ -52,6 +54,7 @@ def score(
                     scores = score_recording(network, recording, show)
             except AudioError as error:
                 failed += 1
+                target.unlink(missing_ok=True)  # Earlier scores would pass for those of this run.
                 messages = [f"error: {error}"]
             else:
                 target.parent.mkdir(parents=True, exist_ok=True)

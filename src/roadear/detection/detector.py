@@ -1,7 +1,6 @@
 """The detector that files, live audio and evaluation all use."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -12,7 +11,7 @@ from roadear.detection.decoding import Decoder, Thresholds
 from roadear.detection.model import Model
 from roadear.detection.scoring import open_scorer
 from roadear.detection.sensitivity import Sensitivity
-from roadear.errors import AudioError, DamageWarning
+from roadear.errors import AudioError
 from roadear.events import Event
 
 _MAX_AMPLITUDE = 2.0**32
@@ -44,10 +43,9 @@ class Stream:
 
     def finish(self) -> list[Event]:
         """End the audio, and return the events that were still open."""
-        if self._finished:
-            return []
+        scores = self._scorer.push(np.empty(0, np.float32)) if self._finished else self._scorer.finish()
         self._finished = True
-        return self._decoder.finish(self._scorer.finish(), to_seconds(self._scorer.samples_heard))
+        return self._decoder.finish(scores, to_seconds(self._scorer.samples_heard))
 
 
 class Detector:
@@ -69,11 +67,9 @@ class Detector:
 
     def detect(self, source: Source) -> Iterator[Event]:
         """The events in a media file or a binary stream, in order, each as soon as it has ended."""
-        with Recording(source) as recording:
+        with Recording(source).warning_of_damage() as recording:
             for events, _ in self.listen(recording):
                 yield from events
-        for warning in recording.warnings:
-            warnings.warn(f"{recording.name}: {warning}", DamageWarning, stacklevel=2)
 
     def listen(self, recording: Recording) -> Iterator[tuple[list[Event], int]]:
         """For each block of an open recording, the events that ended in it and its length in samples."""

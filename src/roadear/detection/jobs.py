@@ -9,9 +9,10 @@ from pathlib import Path
 
 from roadear.audio import Recording, Source, to_seconds
 from roadear.detection.detector import Detector
-from roadear.errors import AudioError
+from roadear.errors import AudioError, RoadearError
 from roadear.events import Event
 
+_DESCRIPTORS = (("dev", "fd"), ("dev", "stdin"), ("proc", "self"))
 _QUEUED_PER_JOB = 64
 """Lets the others run ahead of one long recording, and bounds the results that wait for it."""
 
@@ -30,11 +31,16 @@ class Report:
 
 
 def scan(sources: Sequence[Source], model: Path | None, sensitivity: str, jobs: int = 1) -> Iterator[Report]:
-    """Reports in the order of `sources`. A recording that fails never stops the others."""
+    """Reports in the order of `sources`. A recording that fails never stops the others.
+
+    With `jobs` as 0, there is one for each core.
+    """
     detector = Detector(model, sensitivity)
-    paths = [source for source in sources if isinstance(source, Path)]
-    if min(jobs, len(paths)) > 1 and len(paths) == len(sources):  # An open stream cannot be handed on.
-        return _scan_in_parallel(paths, model, sensitivity, min(jobs, len(paths)))
+    if jobs != 1 and len(sources) > 1:
+        # A stream or a pipe is open in this process alone.
+        paths = [path for path in sources if isinstance(path, Path) and path.parts[1:3] not in _DESCRIPTORS]
+        if len(paths) == len(sources):
+            return _scan_in_parallel(paths, model, sensitivity, jobs)
     return (report for source in sources for report in _scan_one(detector, source))
 
 
@@ -55,14 +61,19 @@ def _scan_one(detector: Detector, source: Source) -> Iterator[Report]:
 
 
 def _scan_in_parallel(paths: list[Path], model: Path | None, sensitivity: str, jobs: int) -> Iterator[Report]:
-    from roadear.processes import process_pool  # A one-file run starts sooner without it.
+    from roadear.processes import process_pool, usable_cores  # A one-file run starts sooner without them.
 
-    with process_pool(jobs) as pool:
-        futures = (pool.submit(_scan_in_worker, path, model, sensitivity) for path in paths)
-        queued = deque(islice(futures, jobs * _QUEUED_PER_JOB))
-        while queued:
-            yield from queued.popleft().result()
-            queued.extend(islice(futures, 1))
+    jobs, finished = min(jobs or usable_cores(), len(paths)), 0
+    try:
+        with process_pool(jobs) as pool:
+            futures = (pool.submit(_scan_in_worker, path, model, sensitivity) for path in paths)
+            queued = deque(islice(futures, jobs * _QUEUED_PER_JOB))
+            while queued:
+                yield from queued.popleft().result()
+                finished += 1
+                queued.extend(islice(futures, 1))
+    except RoadearError as error:  # The finished files keep their results.
+        yield from (Report(str(path), done=True, error=f"{path}: {error}") for path in paths[finished:])
 
 
 _worker_detector = cache(Detector)

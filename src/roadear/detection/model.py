@@ -52,6 +52,8 @@ class Model:
             self.description = Description.from_json(metadata.get(METADATA_KEY, "{}"))
             if not self._fits_description():
                 raise ValueError("its outputs do not match its labels")
+        except ModelError:
+            raise
         except Exception as error:  # ONNX Runtime's errors have no base class of their own.
             reason = str(error).partition("\n")[0]
             raise ModelError(f"{self.path}: cannot use this model: {reason}") from None
@@ -70,11 +72,13 @@ class Model:
     def run(self, power: Array, state: Array) -> tuple[Array, Array]:
         """Batch x frames x bins to batch x steps x [a score for each label, then for an event's start]."""
         scores, next_state = self._session.run(None, {"power": power, "state": state})
-        if np.isnan(scores).any():  # No threshold is ever passed by NaN, so this would be silent deafness.
-            raise ModelError(f"{self.path}: the model gives NaN scores; train it again")
-        return scores, next_state
+        return self._checked(scores), next_state
 
     def run_window(self, samples: Array) -> Array:
         """10 s of samples to steps x labels."""
-        scores: Array = self._session.run(None, {"audio": samples[None]})[0][0]
+        return self._checked(self._session.run(None, {"audio": samples[None]})[0][0])
+
+    def _checked(self, scores: Array) -> Array:
+        if np.isnan(scores).any():  # No threshold is ever passed by NaN, so this would be silent deafness.
+            raise ModelError(f"{self.path}: the model gives NaN scores; train it again")
         return scores

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from roadear.detection.median import MEDIAN_FRAMES, running_median
 from roadear.detection.model import Array
 
-_MEDIAN_STEPS = 7
 _SWING_STEPS = 8
 
 
@@ -13,7 +13,7 @@ class Smoother:
 
     def __init__(self, classes: int, filtered: bool) -> None:
         self._filtered = filtered
-        self._reach = _MEDIAN_STEPS // 2 + _SWING_STEPS
+        self._reach = MEDIAN_FRAMES // 2 + _SWING_STEPS
         self._held = np.empty((0, classes), np.float32)
         self._given = 0  # How many of the held rows were returned, and are only context now.
 
@@ -32,7 +32,7 @@ class Smoother:
 
 def _filter(scores: Array) -> Array:
     """The running median, summing to at most 1: the decoder reads the sum as the chance of any event."""
-    median: Array = np.median(_neighbours(scores, _MEDIAN_STEPS // 2), axis=2)
+    median = running_median(scores, MEDIAN_FRAMES)
     median /= median.sum(axis=1, keepdims=True).clip(min=1)
     return median
 

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from roadear.detection.median import MEDIAN_FRAMES, running_median
 from roadear.evaluation.spans import Floats
 from roadear.events import Event, Seconds
 
-MEDIAN_FRAMES = 7
 THRESHOLD = 0.5
 
 Values = NDArray[np.float32]
@@ -49,12 +48,14 @@ class FrameScores:
 
 
 def median_filtered(scores: FrameScores, frames: int | Mapping[str, int] = MEDIAN_FRAMES) -> FrameScores:
-    """Smooth with one length, or one for each label. The ends are mirrored, as in the DCASE baselines."""
+    """Smooth with one length, or one for each label."""
     if not isinstance(frames, Mapping):
-        return replace(scores, values=_median(scores.values, frames))
+        return replace(scores, values=running_median(scores.values, frames))
     if missing := [label for label in scores.labels if label not in frames]:
         raise ValueError(f"the median filter has no length for {missing[0]!r}")
-    columns = [_median(scores.values[:, [at]], frames[label]) for at, label in enumerate(scores.labels)]
+    columns = [
+        running_median(scores.values[:, [at]], frames[label]) for at, label in enumerate(scores.labels)
+    ]
     return replace(scores, values=np.hstack(columns))
 
 
@@ -73,11 +74,3 @@ def to_events(scores: FrameScores, threshold: float = THRESHOLD) -> list[Event]:
         )
         for first, after, at in runs
     ]
-
-
-def _median(values: Values, length: int) -> Values:
-    if length < 1:
-        raise ValueError(f"a median filter is at least 1 frame long, not {length}")
-    padded = np.pad(values, ((length // 2, (length - 1) // 2), (0, 0)), "symmetric")
-    windows = sliding_window_view(padded, length, axis=0)
-    return np.sort(windows)[..., length // 2].copy()  # A view would keep every window in memory.

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from roadear.evaluation.frame_scores import MEDIAN_FRAMES, THRESHOLD, FrameScores
+from roadear.detection.median import MEDIAN_FRAMES
+from roadear.evaluation.frame_scores import THRESHOLD, FrameScores
 from roadear.events import Event, Seconds
 
 Curve = Sequence[Mapping[str, float | None]]

@@ -107,7 +107,8 @@ def folder_clips(folder: Path, role: str, vocabulary: Vocabulary) -> Iterator[Cl
 
 def _with_splits(clips: list[Clip]) -> list[Clip]:
     """Hold out a fifth of each class's recordings for validation, where the corpus gives them no split."""
-    splits = {clip.group: clip.split for clip in clips if clip.split}
+    given = {clip.path: clip.split for clip in clips if clip.split}
+    splits = {clip.group: given[clip.path] for clip in clips if clip.path in given}
     clips = [replace(clip, provisional=clip.group not in splits) for clip in clips]
     families: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     for clip in clips:
@@ -122,11 +123,11 @@ def _with_splits(clips: list[Clip]) -> list[Clip]:
     lone_street = len(families["background", ""]) == 1
     result = []
     for clip in clips:
-        if clip.role == "background" and lone_street and not clip.split:  # Its end stands in for another.
+        if clip.role == "background" and lone_street and clip.provisional:  # Its end stands in for another.
             result.append(replace(clip, split="train", part=(0.0, 1 - _VAL_SHARE)))
             result.append(replace(clip, split="val", part=(1 - _VAL_SHARE, 1.0)))
         else:
-            result.append(replace(clip, split=splits[clip.group]))
+            result.append(replace(clip, split=given.get(clip.path, splits[clip.group])))
     return result
 
 

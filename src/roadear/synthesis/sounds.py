@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from roadear.audio.timebase import Samples, to_samples, to_seconds
+from roadear.detection.features import CLIP_SAMPLES
 from roadear.events import Event, Seconds
 
 Decibels = float
 
-CLIP_S = 10.0
+CLIP_S = to_seconds(CLIP_SAMPLES)
 """The length of the method's clips, over which its signal-to-noise ratio is defined."""
 
 FAR_SCALE = 0.25

@@ -22,7 +22,7 @@ from roadear.events import Event, Seconds
 from roadear.synthesis.sounds import Sound
 from roadear.training.export import write_model
 
-_BUDGETS = {Sensitivity.normal: (0.04, 1.0), Sensitivity.low: (0.015, 0.25)}
+BUDGETS = {Sensitivity.normal: (0.04, 1.0), Sensitivity.low: (0.015, 0.25)}
 """The most that each may raise: a share of loud distractors, and false alarms an hour in plain traffic."""
 
 _EDGES = (0.2, 0.3, 0.4, 0.5)
@@ -93,7 +93,7 @@ class Calibration:
         ladder = [replace(shape, sure=sure) for sure in _SURE]
         chosen = {Sensitivity.high: max(ladder[:30:2], key=self._merit)}
         ladder = ladder[ladder.index(chosen[Sensitivity.high]) :]
-        for sensitivity, budget in _BUDGETS.items():
+        for sensitivity, budget in BUDGETS.items():
             rung = bisect_left(ladder, True, key=lambda thresholds: self._within(thresholds, *budget))
             chosen[sensitivity] = ladder[min(rung, len(ladder) - 1)]
         return chosen

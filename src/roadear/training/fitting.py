@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.strategies import DDPStrategy
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
@@ -58,10 +59,11 @@ class SeededModule(LightningModule):
         return DataLoader(self.batches, batch_size=None, sampler=numbers, num_workers=self.workers)
 
     def training_step(self, batch: Any, index: int) -> Tensor:
-        torch.manual_seed(hash((self.seed, self.global_step, self.global_rank)))  # For dropout.
+        torch.manual_seed(
+            self.seed << 32 | self.global_step * self.trainer.world_size + self.global_rank
+        )  # For dropout.
         loss = self.loss(batch, self.global_step)
-        if not loss.isfinite():
-            raise RoadearError(f"training diverged at step {self.global_step}; lower the rates")
+        require_finite(loss, self.global_step)
         self.log("train_loss", loss, on_step=False, on_epoch=True, batch_size=1, sync_dist=True)
         return loss
 
@@ -69,6 +71,11 @@ class SeededModule(LightningModule):
     def scheduled(optimiser: torch.optim.Optimizer, share: Callable[[int], float]) -> OptimizerLRScheduler:
         schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, share)
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+
+def require_finite(values: Tensor, step: int) -> None:
+    if not values.isfinite().all():
+        raise RoadearError(f"training diverged at step {step}; lower the rates")
 
 
 def claim_folder(folder: Path, identity: Mapping[str, Any]) -> None:
@@ -92,14 +99,13 @@ def fit(module: SeededModule, folder: Path, hardware: Hardware, observer: Observ
         logging.getLogger(logger).setLevel(logging.ERROR)
     module.workers = hardware.share_cores(module.batch_share)
     rounds = _Rounds(folder, observer, name)
-    parallel = hardware.devices * hardware.nodes > 1
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="lightning")  # Advice for programmers, not for users.
         trainer = Trainer(
             accelerator=hardware.device,
             devices=hardware.devices,
             num_nodes=hardware.nodes,
-            strategy=DDPStrategy() if parallel else "auto",
+            strategy=DDPStrategy() if hardware.ranks > 1 else "auto",
             precision=hardware.precision,  # type: ignore[arg-type]
             max_steps=module.steps,
             max_epochs=-1,
@@ -114,7 +120,10 @@ def fit(module: SeededModule, folder: Path, hardware: Hardware, observer: Observ
             plugins=[SafeCheckpoints()],
             callbacks=[rounds],
         )
-        trainer.fit(module, ckpt_path=folder / CHECKPOINT if (folder / CHECKPOINT).exists() else None)
+        try:
+            trainer.fit(module, ckpt_path=folder / CHECKPOINT if (folder / CHECKPOINT).exists() else None)
+        except SIGTERMException:  # Lightning would exit with status 0.
+            raise RoadearError("training was stopped; repeat the command to resume it") from None
     return rounds.curve
 
 
@@ -129,6 +138,10 @@ class _Rounds(Callback):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self.curve = state_dict["curve"]
         self._observer.message(f"{self._name}: resuming from step {self.curve[-1]['step']}")
+
+    def on_fit_start(self, trainer: Trainer, _: LightningModule) -> None:
+        for leftover in self._folder.glob(".*.partial.safetensors") if trainer.is_global_zero else ():
+            leftover.unlink()  # From a kill in the middle of a save.
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         self._observer.progress(self._name, trainer.global_step, trainer.max_steps)

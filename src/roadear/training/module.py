@@ -18,7 +18,7 @@ from roadear.training.settings import Settings
 from roadear.training.student import Student
 from roadear.training.targets import STEP
 
-_VALIDATION_BATCHES = 12
+_VALIDATION_STRIDE = 9
 
 
 class StudentModule(SeededModule):
@@ -33,8 +33,9 @@ class StudentModule(SeededModule):
         self.student = Student(len(labels), settings.dropout)
         self.register_buffer("carried", self.student.initial_state(settings.batch_size).hidden)
         self.settings = settings
-        trials = list(event_trials(val, np.random.default_rng(0), SCENE_STEPS * STEP))
-        spread = trials[:: len(trials) // (_VALIDATION_BATCHES * settings.batch_size) | 1]
+        # Trials run through the classes, near and far, so only whole turns of them are kept.
+        trials = enumerate(event_trials(val, np.random.default_rng(0), SCENE_STEPS * STEP))
+        spread = [trial for at, trial in trials if at // (2 * len(labels)) % _VALIDATION_STRIDE == 0]
         self._validation = [
             to_batch(spread[first : first + settings.batch_size], labels)
             for first in range(0, len(spread), settings.batch_size)

@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 
 from roadear.audio.timebase import to_seconds
+from roadear.detection.features import CLIP_STEP_SAMPLES
 from roadear.events import Event
 
-STEP = 1024
+STEP = CLIP_STEP_SAMPLES
 
 
 def step_targets(

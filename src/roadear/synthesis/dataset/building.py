@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from roadear.audio import Recording, to_samples, write_wav
+from roadear.processes import usable_cores
 from roadear.synthesis.corpus import Clip
 from roadear.synthesis.dataset.layout import FORMAT, PARTS, WAV_BYTES, Description, audio_folder
 from roadear.synthesis.dataset.pieces import Piece
@@ -31,20 +32,21 @@ def build_dataset(
     clips: list[Clip],
     folder: Path,
     settings: DatasetSettings,
-    jobs: int = 1,
+    jobs: int | None = 1,
     progress: Callable[[int], None] | None = None,
 ) -> Description:
     """Make the dataset in `folder`, or finish it, or find it already there.
 
+    With `jobs` as None, it uses the cores that there are, up to eight.
     `progress` is told how many of `settings.total` clips exist: 0 for as long as recordings are decoded.
     """
     report = progress or (lambda _: None)
     root, files = source_files(clips)
-    fingerprint = hashlib.sha256(ascii((FORMAT, settings, files)).encode()).hexdigest()
+    fingerprint = _fingerprint(settings, files)
     if description := finished(folder, fingerprint):
         report(settings.total)
         return description
-    with workspace(folder, fingerprint) as work, workers(jobs) as run:
+    with workspace(folder, fingerprint) as work, workers(jobs or min(usable_cores(), 8)) as run:
         clip_bytes = (settings.total - len(list(folder.glob("audio/*/*.wav")))) * _CLIP_BYTES
         require_space(folder, clip_bytes + sum(_decoded_bytes(work, root, file) for file in files))
         stored: dict[Piece, Stored] = {}
@@ -65,6 +67,18 @@ def build_dataset(
         labels = sorted({piece.label for piece in stored} - {""})
         Description(labels, asdict(settings), fingerprint, str(root), tally(shares), notes).write(folder)
     return Description.read(folder)
+
+
+def is_made_from(folder: Path, clips: list[Clip]) -> bool:
+    """Whether the dataset in `folder` came from just these recordings, with just these splits."""
+    description = Description.read(folder)
+    return description.fingerprint == _fingerprint(
+        DatasetSettings(**description.settings), source_files(clips)[1]
+    )
+
+
+def _fingerprint(settings: DatasetSettings, files: list[SourceFile]) -> str:
+    return hashlib.sha256(ascii((FORMAT, settings, files)).encode()).hexdigest()
 
 
 def _decoded_bytes(work: Path, root: Path, file: SourceFile) -> int:

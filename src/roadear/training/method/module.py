@@ -14,7 +14,7 @@ from roadear.evaluation import evaluate
 from roadear.evaluation.frame_scores import median_filtered, to_events
 from roadear.events import Event
 from roadear.synthesis.dataset import Item
-from roadear.training.fitting import SeededModule
+from roadear.training.fitting import SeededModule, require_finite
 from roadear.training.method import objective
 from roadear.training.method.augmentation import Mixup, warped
 from roadear.training.method.batches import Batch, Batches, Clips
@@ -71,6 +71,7 @@ class StageModule(SeededModule):
 
         embedding = self.student.embed(ours[1])
         scores = self.student.head(ours[0], embedding)
+        require_finite(scores[1], step)  # Cross-entropy would stop at NaN with an assertion.
         with torch.no_grad():
             shared = theirs is ours and self.teacher.encoder is self.student.encoder
             guide = self.teacher.eval().head(

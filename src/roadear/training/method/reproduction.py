@@ -2,7 +2,6 @@
 
 import copy
 import json
-import os
 import platform
 from collections.abc import Sequence
 from functools import partial
@@ -17,6 +16,7 @@ from roadear.evaluation.score_files import read_score_folder, write_score_folder
 from roadear.evaluation.study import Distance, Embeddings, Study, System
 from roadear.events import Event
 from roadear.files import atomic_path
+from roadear.processes import usable_cores
 from roadear.synthesis.corpus import read_corpus
 from roadear.synthesis.dataset import Dataset, Item, build_dataset
 from roadear.synthesis.sounds import CLIP_S
@@ -26,7 +26,7 @@ from roadear.training.hardware import Hardware
 from roadear.training.method.inference import embed_events, score_items
 from roadear.training.method.recipe import export
 from roadear.training.method.settings import MethodSettings
-from roadear.training.method.stages import Stages, Trained
+from roadear.training.method.stages import Stages, Trained, weights_digest
 
 _SCALES = {"near": 1.0, "far": 0.25}
 _MOST_EMBEDDINGS = 600
@@ -52,7 +52,7 @@ def reproduce(
     clips = read_corpus(corpus)
     observer.message("building the dataset")
     built = partial(observer.progress, "Dataset", total=settings.dataset.total)
-    build_dataset(clips, folder / "dataset", settings.dataset, min(os.cpu_count() or 1, 8), built)
+    build_dataset(clips, folder / "dataset", settings.dataset, None, built)
     dataset = Dataset.open(folder / "dataset")
     stages = Stages(dataset, clips, folder, settings, hardware, observer)
 
@@ -97,8 +97,11 @@ def reproduce(
 
 
 def _scores(trained: Trained, dataset: Dataset, part: str, observer: Observer) -> dict[str, FrameScores]:
-    """Saved beside the stage's checkpoints. Only those that are missing are computed."""
-    items, folder = dataset.parts[part], trained.folder / "scores" / part
+    """Saved under the name of the weights that gave them. Only those that are missing are computed."""
+    items, folder = (
+        dataset.parts[part],
+        trained.folder / f"scores-{weights_digest(trained.network)[:8]}" / part,
+    )
     missing = [item for item in items if not (folder / f"{item.path.stem}.tsv").exists()]
     for first in range(0, len(missing), _CHUNK):
         observer.progress(f"{trained.name} on {part}", first, len(missing))
@@ -114,4 +117,4 @@ def _reference(items: Sequence[Item]) -> dict[str, tuple[Event, ...]]:
 
 def _describe(hardware: Hardware) -> str:
     kind = torch.cuda.get_device_name() if hardware.device == "cuda" else f"{platform.machine()} CPU"
-    return f"{kind}, {hardware.devices} process(es), {hardware.cores} cores, precision {hardware.precision}"
+    return f"{kind}, {hardware.devices} process(es), {usable_cores()} cores, precision {hardware.precision}"

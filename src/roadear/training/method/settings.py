@@ -7,8 +7,9 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from roadear.annotations.text import read_text
+from roadear.detection.median import MEDIAN_FRAMES
 from roadear.errors import RoadearError
-from roadear.evaluation.frame_scores import MEDIAN_FRAMES, THRESHOLD
+from roadear.evaluation.frame_scores import THRESHOLD
 from roadear.synthesis.dataset import DatasetSettings
 
 QUICK = Path(__file__).with_name("quick.toml")

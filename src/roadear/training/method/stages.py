@@ -12,11 +12,12 @@ from roadear.errors import CorpusError, RoadearError
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.corpus import Clip
 from roadear.synthesis.dataset import Dataset
+from roadear.synthesis.dataset.building import is_made_from
 from roadear.training.checkpoints import SafeCheckpoints
 from roadear.training.encoders import Encoder
 from roadear.training.fitting import BEST, Curve, Observer, claim_folder, fit
 from roadear.training.hardware import Hardware
-from roadear.training.method.batches import Clips, FreshScenes, StoredClips
+from roadear.training.method.batches import KINDS, Clips, FreshScenes, StoredClips
 from roadear.training.method.module import StageModule
 from roadear.training.method.network import AtstSed
 from roadear.training.method.settings import MethodSettings, Stage
@@ -55,12 +56,12 @@ class Stages:
         shape = self.settings.network
         network = AtstSed(len(self.dataset.labels), encoder, shape.channels, shape.dropout)
         name, folder = ("Stage 1", "stage1") if encoder else ("CRNN alone", "crnn")
-        identity = {"encoder": _digest(encoder) if encoder else None}
+        identity = {"encoder": weights_digest(encoder) if encoder else None}
         return self._train(name, self._folder / folder, network, self.settings.stage1, identity)
 
     def second(self, network: AtstSed) -> Trained:
         """Stage 2, which changes `network` in place."""
-        identity = {"stage 1": _digest(network)}
+        identity = {"stage 1": weights_digest(network)}
         return self._train("Stage 2", self._folder / "stage2", network, self.settings.stage2, identity)
 
     def _train(
@@ -68,8 +69,9 @@ class Stages:
     ) -> Trained:
         dataset, settings = self.dataset, self.settings
         sections = settings.model_dump(mode="json", exclude={"dataset", "stage1", "stage2"})
-        claim_folder(folder, {"dataset": _fingerprint(dataset), **sections, **stage.model_dump(), **start})
-        ranks = self._hardware.devices * self._hardware.nodes
+        ranks = self._hardware.ranks
+        data = {"dataset": _fingerprint(dataset), "number of devices": ranks}
+        claim_folder(folder, data | sections | stage.model_dump() | start)
         lap = min(
             len(dataset.parts[kind]) // (count * ranks) for kind, count in settings.batch.counts.items()
         )
@@ -85,14 +87,12 @@ class Stages:
     def _training_clips(self) -> Clips:
         if not self.settings.augmentation.scenes:
             return StoredClips(self.dataset, self.settings.batch.counts)
-        # Where the corpus names no splits, the dataset chose its own, and scenes could use its test sources.
-        if not self.corpus or any(clip.provisional for clip in self.corpus):
+        # Otherwise the dataset's splits are not the corpus's, and scenes could use its test sources.
+        corpus = list(self.corpus or ())
+        if not corpus or any(c.provisional for c in corpus) or not is_made_from(self.dataset.folder, corpus):
             raise CorpusError("augmentation.scenes needs the dataset's corpus, with a split for every clip")
         self._observer.message("loading the corpus")
-        bank = Bank.load(clip for clip in self.corpus if clip.split == "train")
-        if bank.events.keys() != set(self.dataset.labels):
-            raise CorpusError(f"the corpus's classes are not the dataset's: {', '.join(self.dataset.labels)}")
-        return FreshScenes(bank)
+        return FreshScenes(Bank.load(clip for clip in corpus if clip.split == "train"))
 
 
 def _check(dataset: Dataset, settings: MethodSettings) -> None:
@@ -104,7 +104,7 @@ def _check(dataset: Dataset, settings: MethodSettings) -> None:
         raise RoadearError(f"decoding.median_frames needs a length for each of {', '.join(dataset.labels)}")
 
 
-def _digest(module: torch.nn.Module) -> str:
+def weights_digest(module: torch.nn.Module) -> str:
     digest = hashlib.sha256()
     for tensor in module.state_dict().values():
         digest.update(tensor.cpu().numpy().tobytes())
@@ -112,6 +112,9 @@ def _digest(module: torch.nn.Module) -> str:
 
 
 def _fingerprint(dataset: Dataset) -> str:
-    """Covers the tables as they stand, since users may correct them."""
-    rows = [[(item.path.name, item.events, item.tags) for item in part] for part in dataset.parts.values()]
+    """Covers the tables that training reads, as they stand, since users may correct them."""
+    rows = [
+        [(item.path.name, item.events, item.tags) for item in part]
+        for part in map(dataset.parts.__getitem__, (*KINDS, "val"))
+    ]
     return hashlib.sha256(ascii(rows).encode()).hexdigest()[:16]
