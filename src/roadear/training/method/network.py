@@ -11,6 +11,8 @@ from roadear.training.method.cnn import Cnn
 from roadear.training.method.spectra import CrnnFeatures
 
 _MEMORY = 128
+_RARE_LOGIT = -3.5
+"""A class sounds in about 3% of frames."""
 
 
 class AtstSed(nn.Module):
@@ -40,6 +42,8 @@ class AtstSed(nn.Module):
         self.rnn = nn.GRU(width, _MEMORY, num_layers=2, bidirectional=True, batch_first=True)
         self.dropout = nn.Dropout(dropout)
         self.classifier = nn.Linear(2 * _MEMORY, classes)
+        # Starting at even odds, the GRU saturates to push every score down, and takes long to recover.
+        nn.init.constant_(self.classifier.bias, _RARE_LOGIT)
         self.attention = nn.Linear(2 * _MEMORY, classes)
 
     def forward(self, audio: Tensor) -> tuple[Tensor, Tensor]:
