@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -75,3 +76,9 @@ def test_rates_ramp_up_and_then_fall_along_a_cosine():
     shares = [objective.rate_share(step, 10, 110, 0.1) for step in (0, 5, 10, 60, 110)]
     assert shares == pytest.approx([math.exp(-5), math.exp(-1.25), 1, 0.55, 0.1])
     assert objective.rate_share(0, 0, 10, 1.0) == objective.rate_share(9, 0, 10, 1.0) == 1
+
+
+def test_the_manual_shows_the_defaults(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/method.md").read_text()
+    (tmp_path / "a.toml").write_text(page.split("```toml")[1].split("```")[0])
+    assert read_settings(tmp_path / "a.toml") == read_settings(None)
