@@ -3,19 +3,23 @@
 import io
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
 
+from roadear.cli.dataset import dataset
 from roadear.cli.demo import demo
 from roadear.cli.detect import detect
 from roadear.cli.evaluate import evaluate
 from roadear.cli.messages import say
+from roadear.cli.reproduce import reproduce
+from roadear.cli.score import score
 from roadear.cli.train import train
 from roadear.errors import RoadearError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (detect, evaluate, train, demo):
+for command in (detect, score, evaluate, dataset, train, reproduce, demo):
     app.command()(command)
 
 
@@ -41,6 +45,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    warnings.showwarning = lambda message, *_: say(f"warning: {message}")
     try:
         app(prog_name="roadear")
     except RoadearError as error:

@@ -1,7 +1,6 @@
 """The detector that files, live audio and evaluation all use."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -10,9 +9,9 @@ from numpy.typing import ArrayLike
 from roadear.audio import Recording, Samples, Source, to_seconds
 from roadear.detection.decoding import Decoder, Thresholds
 from roadear.detection.model import Model
-from roadear.detection.scoring import Scorer
+from roadear.detection.scoring import open_scorer
 from roadear.detection.sensitivity import Sensitivity
-from roadear.errors import AudioError, DamageWarning
+from roadear.errors import AudioError
 from roadear.events import Event
 
 _MAX_AMPLITUDE = 2.0**32
@@ -26,23 +25,27 @@ class Stream:
         self, model: Model, thresholds: Thresholds, on_alarm: Callable[[Event], object] | None
     ) -> None:
         description = model.description
-        self._scorer = Scorer(model)
+        self._scorer = open_scorer(model)
+        self._hears_level = description.kind == "windows"
         self._decoder = Decoder(description.labels, thresholds, description.step_samples, on_alarm)
         self._finished = False
 
     def push(self, samples: ArrayLike) -> list[Event]:
-        """Add samples, floats or integers at any scale, and return the events that have now ended."""
+        """Add samples, and return the events that have now ended.
+
+        A model that streams takes floats or integers at any scale. One that takes windows hears the level,
+        and needs floats with full scale at 1, or int16.
+        """
         if self._finished:
             raise AudioError("this stream is finished; start another with Detector.stream()")
-        scores = self._scorer.push(_checked(samples))
+        scores = self._scorer.push(_checked(samples, self._hears_level))
         return self._decoder.push(scores)
 
     def finish(self) -> list[Event]:
         """End the audio, and return the events that were still open."""
-        if self._finished:
-            return []
+        scores = self._scorer.push(np.empty(0, np.float32)) if self._finished else self._scorer.finish()
         self._finished = True
-        return self._decoder.finish(self._scorer.finish(), to_seconds(self._scorer.samples_heard))
+        return self._decoder.finish(scores, to_seconds(self._scorer.samples_heard))
 
 
 class Detector:
@@ -64,11 +67,9 @@ class Detector:
 
     def detect(self, source: Source) -> Iterator[Event]:
         """The events in a media file or a binary stream, in order, each as soon as it has ended."""
-        with Recording(source) as recording:
+        with Recording(source).warning_of_damage() as recording:
             for events, _ in self.listen(recording):
                 yield from events
-        for warning in recording.warnings:
-            warnings.warn(f"{recording.name}: {warning}", DamageWarning, stacklevel=2)
 
     def listen(self, recording: Recording) -> Iterator[tuple[list[Event], int]]:
         """For each block of an open recording, the events that ended in it and its length in samples."""
@@ -93,7 +94,7 @@ def detect(
     return Detector(model, sensitivity).detect(source)
 
 
-def _checked(samples: ArrayLike) -> Samples:
+def _checked(samples: ArrayLike, hears_level: bool) -> Samples:
     array = np.asarray(samples)
     if array.dtype.kind not in "fiu":
         raise AudioError(f"samples must be numbers, not {array.dtype}; read raw PCM with numpy.frombuffer")
@@ -103,4 +104,8 @@ def _checked(samples: ArrayLike) -> Samples:
         raise AudioError(f"samples must be mono, with one axis, but have shape {array.shape}")
     if array.size and not -_MAX_AMPLITUDE <= float(array.min()) <= float(array.max()) <= _MAX_AMPLITUDE:
         raise AudioError("samples are NaN, infinite or too large to be sound")
+    if hears_level and array.dtype.kind != "f":
+        if (array.dtype.kind, array.dtype.itemsize) != ("i", 2):
+            raise AudioError(f"this model needs int16 samples or floats from -1 to 1, not {array.dtype}")
+        array = array / np.float32(2**15)
     return array.astype(np.float32, copy=False)

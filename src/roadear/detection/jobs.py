@@ -1,11 +1,10 @@
 """Many recordings through one detector, in order, in one process or several."""
 
-import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from roadear.audio import Recording, Source, to_seconds
@@ -13,10 +12,9 @@ from roadear.detection.detector import Detector
 from roadear.errors import AudioError, RoadearError
 from roadear.events import Event
 
+_DESCRIPTORS = (("dev", "fd"), ("dev", "stdin"), ("proc", "self"))
 _QUEUED_PER_JOB = 64
 """Lets the others run ahead of one long recording, and bounds the results that wait for it."""
-
-_worker_detector: Detector
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +31,16 @@ class Report:
 
 
 def scan(sources: Sequence[Source], model: Path | None, sensitivity: str, jobs: int = 1) -> Iterator[Report]:
-    """Reports in the order of `sources`. A recording that fails never stops the others."""
+    """Reports in the order of `sources`. A recording that fails never stops the others.
+
+    With `jobs` as 0, there is one for each core.
+    """
     detector = Detector(model, sensitivity)
-    paths = [source for source in sources if isinstance(source, Path)]
-    if min(jobs, len(paths)) > 1 and len(paths) == len(sources):  # An open stream cannot be handed on.
-        return _scan_in_parallel(paths, model, sensitivity, min(jobs, len(paths)))
+    if jobs != 1 and len(sources) > 1:
+        # A stream or a pipe is open in this process alone.
+        paths = [path for path in sources if isinstance(path, Path) and path.parts[1:3] not in _DESCRIPTORS]
+        if len(paths) == len(sources):
+            return _scan_in_parallel(paths, model, sensitivity, jobs)
     return (report for source in sources for report in _scan_one(detector, source))
 
 
@@ -58,38 +61,24 @@ def _scan_one(detector: Detector, source: Source) -> Iterator[Report]:
 
 
 def _scan_in_parallel(paths: list[Path], model: Path | None, sensitivity: str, jobs: int) -> Iterator[Report]:
-    # Imported here to keep them out of the start-up of a one-file run.
-    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-    from multiprocessing import get_context
+    from roadear.processes import process_pool, usable_cores  # A one-file run starts sooner without them.
 
-    pool = ProcessPoolExecutor(jobs, get_context("spawn"), _start_worker, (model, sensitivity))
-    queued: deque[Future[list[Report]]] = deque()
-    finished = 0
+    jobs, finished = min(jobs or usable_cores(), len(paths)), 0
     try:
-        for finished in range(len(paths)):
-            ahead = paths[finished + len(queued) : finished + jobs * _QUEUED_PER_JOB]
-            queued.extend(pool.submit(_scan_in_worker, path) for path in ahead)
-            yield from queued.popleft().result()
-    except BrokenExecutor:
-        raise RoadearError(f"a worker was killed, so {paths[finished]} and later files are unread") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+        with process_pool(jobs) as pool:
+            futures = (pool.submit(_scan_in_worker, path, model, sensitivity) for path in paths)
+            queued = deque(islice(futures, jobs * _QUEUED_PER_JOB))
+            while queued:
+                yield from queued.popleft().result()
+                finished += 1
+                queued.extend(islice(futures, 1))
+    except RoadearError as error:  # The finished files keep their results.
+        yield from (Report(str(path), done=True, error=f"{path}: {error}") for path in paths[finished:])
 
 
-def _start_worker(model: Path | None, sensitivity: str) -> None:
-    global _worker_detector
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker at once, with no traceback.
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _worker_detector = Detector(model, sensitivity)
+_worker_detector = cache(Detector)
 
 
-def _exit_with_parent() -> None:
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _scan_in_worker(path: Path) -> list[Report]:
-    return [report for report in _scan_one(_worker_detector, path) if report.events or report.done]
+def _scan_in_worker(path: Path, model: Path | None, sensitivity: str) -> list[Report]:
+    reports = _scan_one(_worker_detector(model, sensitivity), path)
+    return [report for report in reports if report.events or report.done]

@@ -5,6 +5,7 @@ import numpy as np
 from roadear.audio.timebase import Samples
 from roadear.detection.features import OVERLAP, lead_in, power_spectrum
 from roadear.detection.model import Array, Model
+from roadear.detection.windows import WindowScorer
 
 _STEPS_PER_RUN = 192
 """Bounds memory, and keeps the activations in the processor's cache."""
@@ -50,3 +51,18 @@ class Scorer:
                 rows.append(scores[0, self._rows_before_start :])
                 self._rows_before_start -= scores.shape[1] - len(rows[-1])
         return np.concatenate(rows)
+
+
+def open_scorer(model: Model, *, filtered: bool = True) -> Scorer | WindowScorer:
+    """The scorer for either kind of model. Its rows are [a score for each label, start].
+
+    Without `filtered`, a model that takes windows gives its scores as they are, and not as the decoder
+    needs them. One that streams has no filter.
+    """
+    return WindowScorer(model, filtered) if model.description.kind == "windows" else Scorer(model)
+
+
+def score_all(model: Model, samples: Samples, *, filtered: bool = True) -> Array:
+    """The rows of a whole recording. A last, partial step has one too."""
+    scorer = open_scorer(model, filtered=filtered)
+    return np.concatenate([scorer.push(samples), scorer.finish()])
