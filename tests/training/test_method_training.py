@@ -149,8 +149,10 @@ def test_scenes_need_a_corpus_whose_splits_the_dataset_kept(home, settings, smal
     with pytest.raises(RoadearError, match="the dataset's corpus"):
         stages(home, tmp_path, settings, corpus=corpus)
     build_dataset(corpus, tmp_path / "dataset", replace(settings.dataset, test=0, distance=0))
+    for stored in tmp_path.glob("dataset/audio/strong/*.wav"):
+        stored.write_text("Scenes replace these clips, so they are never read.")
     trained = stages(tmp_path, tmp_path, settings, corpus=corpus).first(None)
-    assert 0 < trained.curve[-1]["train_loss"] < 3
+    assert [point["step"] for point in trained.curve] == [2, 4]
 
 
 def test_two_processes_train_both_stages_into_a_model_that_detect_runs(home, street_wav, tmp_path):

@@ -28,6 +28,7 @@ def test_the_model_file_scores_as_the_network_does(name, request, tmp_path):
     clips = torch.stack([traffic, traffic * (time > 4), torch.zeros(160_000)])
     with torch.no_grad():  # A fresh network barely responds to its input, and would hide a fault.
         network.classifier.weight *= 10
+        network.classifier.bias.zero_()
         for block in network.cnn.blocks:
             block.norm.momentum = 1
         network(clips)

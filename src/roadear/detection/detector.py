@@ -39,7 +39,7 @@ class Stream:
         if self._finished:
             raise AudioError("this stream is finished; start another with Detector.stream()")
         scores = self._scorer.push(_checked(samples, self._hears_level))
-        return self._decoder.push(scores)
+        return self._decoder.push(scores) if len(scores) else []  # Most live packets complete no step.
 
     def finish(self) -> list[Event]:
         """End the audio, and return the events that were still open."""
