@@ -95,8 +95,6 @@ def train(
 
 
 def _print_operating_points(model: "Description") -> None:
-    from roadear.training.calibration import BUDGETS
-
     print("sensitivity  threshold  segment F1  event F1  caught  distractors alarmed  false alarms/h")
     for name, figures in model.provenance["validation"].items():
         print(
@@ -104,7 +102,3 @@ def _print_operating_points(model: "Description") -> None:
             f"{figures['event_f1']:8.1%}  {figures['caught']:6.1%}  {figures['confusers_alarmed']:19.1%}  "
             f"{figures['false_alarms_per_hour']:14.1f}"
         )
-    for name, (share, per_hour) in BUDGETS.items():
-        figures = model.provenance["validation"][name]
-        if figures["confusers_alarmed"] > share or figures["false_alarms_per_hour"] > per_hour:
-            say(f"warning: no threshold keeps '{name}' within its false alarms; train for longer, or on more")

@@ -1,6 +1,7 @@
 """Choosing each sensitivity's thresholds on validation audio, through the detector that users run."""
 
 import math
+import warnings
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -22,7 +23,7 @@ from roadear.events import Event, Seconds
 from roadear.synthesis.sounds import Sound
 from roadear.training.export import write_model
 
-BUDGETS = {Sensitivity.normal: (0.04, 1.0), Sensitivity.low: (0.015, 0.25)}
+_BUDGETS = {Sensitivity.normal: (0.04, 1.0), Sensitivity.low: (0.015, 0.25)}
 """The most that each may raise: a share of loud distractors, and false alarms an hour in plain traffic."""
 
 _EDGES = (0.2, 0.3, 0.4, 0.5)
@@ -93,8 +94,11 @@ class Calibration:
         ladder = [replace(shape, sure=sure) for sure in _SURE]
         chosen = {Sensitivity.high: max(ladder[:30:2], key=self._merit)}
         ladder = ladder[ladder.index(chosen[Sensitivity.high]) :]
-        for sensitivity, budget in BUDGETS.items():
+        for sensitivity, budget in _BUDGETS.items():
             rung = bisect_left(ladder, True, key=lambda thresholds: self._within(thresholds, *budget))
+            if rung == len(ladder):
+                message = f"no threshold makes '{sensitivity}' quiet enough; train longer, with distractors"
+                warnings.warn(message, stacklevel=2)
             chosen[sensitivity] = ladder[min(rung, len(ladder) - 1)]
         return chosen
 
