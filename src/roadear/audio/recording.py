@@ -12,7 +12,7 @@ import numpy as np
 from roadear.audio.container import Source, open_input
 from roadear.audio.conversion import convert
 from roadear.audio.faults import Unreadable
-from roadear.audio.timebase import Samples
+from roadear.audio.timebase import Samples, to_seconds
 from roadear.audio.track import Track
 from roadear.errors import AudioError, DamageWarning
 
@@ -58,6 +58,10 @@ class Recording:
     def blocks(self) -> Iterator[Samples]:
         """Yield 16 kHz mono blocks that follow each other from time zero. A recording is read once."""
         return self._blocks
+
+    def progress(self, samples_read: int) -> float:
+        """The share of the declared length that has been read, or 0 where none is declared."""
+        return min(to_seconds(samples_read) / self.duration_s, 1) if self.duration_s else 0
 
     @contextmanager
     def warning_of_damage(self) -> Iterator[Self]:

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from roadear.audio import Recording, Source, to_seconds
+from roadear.audio import Recording, Source
 from roadear.detection.detector import Detector
 from roadear.errors import AudioError, RoadearError
 from roadear.events import Event
@@ -52,8 +52,7 @@ def _scan_one(detector: Detector, source: Source) -> Iterator[Report]:
             name, warnings, heard = recording.name, recording.warnings, 0
             for events, length in detector.listen(recording):
                 heard += length
-                progress = min(to_seconds(heard) / recording.duration_s, 1) if recording.duration_s else 0
-                yield Report(name, events, progress)
+                yield Report(name, events, recording.progress(heard))
     except AudioError as error:
         yield Report(name, done=True, warnings=warnings, error=str(error))
     else:

@@ -20,7 +20,7 @@ def score_recording(
     for block in recording.blocks():
         rows.append(scorer.push(block))
         if recording.duration_s:
-            on_progress(min(to_seconds(scorer.samples_heard) / recording.duration_s, 1))
+            on_progress(recording.progress(scorer.samples_heard))
     rows.append(scorer.finish())
     labels, step_s = model.description.labels, to_seconds(model.description.step_samples)
     try:

@@ -5,16 +5,16 @@ from itertools import cycle, islice
 
 from numpy.random import Generator
 
-from roadear.audio.timebase import to_samples
+from roadear.detection.features import CLIP_SAMPLES
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.nuisances import NUISANCES
-from roadear.synthesis.sounds import CLIP_S, FAR_SCALE, Sound, mixed
+from roadear.synthesis.sounds import FAR_SCALE, Sound, mixed
 
 _MAX_PER_CLASS = 150
 _MAX_CONFUSERS = 2000
 
 
-def event_trials(bank: Bank, random: Generator, length: int = to_samples(CLIP_S)) -> Iterator[Sound]:
+def event_trials(bank: Bank, random: Generator, length: int = CLIP_SAMPLES) -> Iterator[Sound]:
     """One event a clip, near and far by turns, with the classes in rotation."""
     pools = [pool.sounds for pool in bank.events.values()]
     per_class = min(4 * max(map(len, pools)), _MAX_PER_CLASS)
@@ -29,7 +29,7 @@ def confuser_trials(bank: Bank, random: Generator) -> Iterator[Sound]:
     sounds = bank.distractors.sounds or [make(random) for make in NUISANCES * 4]
     shuffled = (sounds[index] for index in random.permutation(len(sounds)))
     for sound in islice(cycle(shuffled), min(3 * len(sounds), _MAX_CONFUSERS)):
-        yield _mixed(bank, random, sound, to_samples(CLIP_S))
+        yield _mixed(bank, random, sound, CLIP_SAMPLES)
 
 
 def _mixed(bank: Bank, random: Generator, sound: Sound, length: int, scale: float = 1.0) -> Sound:

@@ -19,7 +19,7 @@ from roadear.files import atomic_path
 from roadear.processes import usable_cores
 from roadear.synthesis.corpus import read_corpus
 from roadear.synthesis.dataset import Dataset, Item, build_dataset
-from roadear.synthesis.sounds import CLIP_S
+from roadear.synthesis.sounds import CLIP_S, FAR_SCALE
 from roadear.training.encoders import load_encoder
 from roadear.training.fitting import BEST, Observer
 from roadear.training.hardware import Hardware
@@ -28,7 +28,7 @@ from roadear.training.method.recipe import export
 from roadear.training.method.settings import MethodSettings
 from roadear.training.method.stages import Stages, Trained, weights_digest
 
-_SCALES = {"near": 1.0, "far": 0.25}
+_SCALES = {"near": 1.0, "far": FAR_SCALE}
 _MOST_EMBEDDINGS = 600
 _CHUNK = 120
 
