@@ -13,8 +13,8 @@ import pytest
 import media
 
 ROOT = Path(__file__).parent.parent
-LAYERS = ["errors", "events", "files", "processes", "audio", "annotations", "detection", "evaluation"]
-LAYERS += ["synthesis", "training", "cli"]
+LAYERS = ["errors", "events", "files", "processes", "audio", "annotations", "settings_files", "detection"]
+LAYERS += ["evaluation", "synthesis", "monitoring", "training", "cli"]
 
 
 def run(*arguments, **options):

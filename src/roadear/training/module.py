@@ -61,7 +61,11 @@ class StudentModule(SeededModule):
         hidden = {name for name, p in self.student.named_parameters() if p.ndim > 1} - {"output.weight"}
         matrices = [p for name, p in self.student.named_parameters() if name in hidden]
         others = [p for name, p in self.student.named_parameters() if name not in hidden]
-        optimiser = Muon(matrices, others, settings.learning_rate, settings.weight_decay)
+        groups = [
+            {"params": matrices, "lr": settings.learning_rate, "weight_decay": settings.weight_decay},
+            {"params": others, "lr": settings.learning_rate},
+        ]
+        optimiser = Muon(groups, matrices)
 
         def share_of_rate(step: int) -> float:
             """Up over 100 steps, level, then down to nothing over the last 60%."""

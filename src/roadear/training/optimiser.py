@@ -1,6 +1,6 @@
 """Muon for the hidden weight matrices, and AdamW for the rest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -15,17 +15,15 @@ class Muon(torch.optim.AdamW):
     PyTorch's own Muon takes no convolutions, and computes in bfloat16, which most processors emulate.
     """
 
-    def __init__(
-        self, matrices: list[nn.Parameter], others: list[nn.Parameter], rate: float, decay: float
-    ) -> None:
-        groups = [{"params": matrices, "weight_decay": decay}, {"params": others, "weight_decay": 0.0}]
-        super().__init__(groups, lr=rate, betas=(0.9, 0.98))
+    def __init__(self, groups: list[dict[str, Any]], matrices: Iterable[nn.Parameter]) -> None:
+        super().__init__(groups, betas=(0.9, 0.98), weight_decay=0)
+        self._matrices = set(matrices)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         loss = closure() if closure else None
-        group = self.param_groups[0]
+        ours = [(g, weight) for g in self.param_groups for weight in g["params"] if weight in self._matrices]
         with torch.no_grad():
-            for weight in group["params"]:
+            for group, weight in ours:
                 state = self.state[weight]
                 if not state:
                     state.update(step=torch.zeros(()), momentum=torch.zeros_like(weight))

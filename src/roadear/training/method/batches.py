@@ -50,13 +50,15 @@ class StoredClips:
 
 
 class FreshScenes:
-    """The student's scenes, at any recording level."""
+    """The student's scenes, at any recording level, in place of a share of the stored clips."""
 
-    def __init__(self, bank: Bank) -> None:
-        self._bank = bank
+    def __init__(self, bank: Bank, share: float, stored: Clips) -> None:
+        self._bank, self._share, self._stored = bank, share, stored
 
     def clip(self, kind: str, position: int, seed: int) -> tuple[Sound, Sequence[str]]:
         random = np.random.default_rng([seed, KINDS.index(kind), position])
+        if random.random() >= self._share:
+            return self._stored.clip(kind, position, seed)
         scene = draw_scene(self._bank, random, CLIP_SAMPLES)
         gain = amplitude(random.uniform(-20, 0)) / (float(np.abs(scene.samples).max()) + 1e-9)
         return scene.scaled(gain), [event.label for event in scene.events]

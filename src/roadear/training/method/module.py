@@ -22,6 +22,7 @@ from roadear.training.method.inference import score_items
 from roadear.training.method.network import AtstSed
 from roadear.training.method.objective import Scores
 from roadear.training.method.settings import FineTuning, MethodSettings, Stage
+from roadear.training.optimiser import Muon
 
 _VALIDATION_CHUNK = 60
 
@@ -127,7 +128,10 @@ class StageModule(SeededModule):
         if isinstance(stage, FineTuning) and student.encoder:
             for depth, group in enumerate(student.encoder.groups()):
                 groups.append((group, stage.encoder_rate * stage.encoder_rate_decay**depth))
-        optimiser = torch.optim.Adam([{"params": group, "lr": rate} for group, rate in groups])
+        rated = [{"params": group, "lr": rate} for group, rate in groups]
+        hidden = (p for part in (student.cnn, student.merge, student.rnn) for p in part.parameters())
+        matrices = [parameter for parameter in hidden if parameter.ndim > 1]
+        optimiser = Muon(rated, matrices) if stage.optimiser == "muon" else torch.optim.Adam(rated)
         return self.scheduled(
             optimiser,
             lambda step: objective.rate_share(step, self._ramp_steps, self.steps, stage.final_rate_share),

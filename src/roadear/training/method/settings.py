@@ -1,15 +1,13 @@
 """The method's settings file. Every default is the paper's, or ATST-SED's where the paper is silent."""
 
-import tomllib
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from roadear.annotations.text import read_text
 from roadear.detection.median import MEDIAN_FRAMES
-from roadear.errors import RoadearError
 from roadear.evaluation.frame_scores import THRESHOLD
+from roadear.settings_files import Section, read_toml
 from roadear.synthesis.dataset import DatasetSettings
 
 QUICK = Path(__file__).with_name("quick.toml")
@@ -21,16 +19,12 @@ Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Size = Annotated[int, Field(ge=1, le=1024)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Network(_Section):
+class Network(Section):
     channels: Annotated[tuple[Size, ...], Field(min_length=7, max_length=7)] = (16, 32, 64, *[128] * 4)
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
 
 
-class BatchSizes(_Section):
+class BatchSizes(Section):
     """Clips of each label kind, for each device."""
 
     strong: Size = 4
@@ -43,14 +37,14 @@ class BatchSizes(_Section):
         return {kind: count for kind, count in self if count}
 
 
-class Augmentation(_Section):
+class Augmentation(Section):
     mixup: Share = 0.25
     """The share of batches that are mixed. Others are warped, or left as they are."""
     warp: Share = 0.25
     mixup_beta: Annotated[float, Field(gt=0)] = 0.2
     least_warp: Rate = 0.6
-    scenes: bool = False
-    """Train on the student's fresh, heavily varied scenes, in place of the dataset's training clips."""
+    scenes: Share = 0.0
+    """The share of training clips that are the student's fresh, heavily varied scenes. `true` is 1."""
 
     @model_validator(mode="after")
     def _check_shares(self) -> Self:
@@ -59,13 +53,15 @@ class Augmentation(_Section):
         return self
 
 
-class Stage(_Section):
+class Stage(Section):
     """The defaults are those of stage 1, and of the CRNN alone."""
 
     epochs: Count = 200
     ramp_epochs: Weight = 50
     steps_per_epoch: Count | None = None
     """By default, until the scarcest label kind has been used once."""
+    optimiser: Literal["adam", "muon"] = "adam"
+    """Muon, the student's optimiser, learns more from few clips. The encoder always takes Adam's steps."""
     cnn_rate: Rate = 1e-3
     rnn_rate: Rate = 1e-3
     final_rate_share: Share = 1.0
@@ -90,12 +86,12 @@ class FineTuning(Stage):
     clip_weight: Weight = 0.5
 
 
-class Decoding(_Section):
+class Decoding(Section):
     median_frames: Size | dict[str, Size] = MEDIAN_FRAMES
     threshold: Annotated[float, Field(gt=0, lt=1)] = THRESHOLD
 
 
-class MethodSettings(_Section):
+class MethodSettings(Section):
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     dataset: DatasetSettings = DatasetSettings()
     network: Network = Network()
@@ -108,12 +104,4 @@ class MethodSettings(_Section):
 
 def read_settings(path: Path | None) -> MethodSettings:
     """A TOML file need hold only the values that differ from the defaults."""
-    try:
-        return MethodSettings.model_validate(tomllib.loads(read_text(path)) if path else {})
-    except tomllib.TOMLDecodeError as error:
-        raise RoadearError(f"{path}: not valid TOML: {error}") from None
-    except ValidationError as error:
-        fault = error.errors()[0]
-        unknown = fault["type"] in ("extra_forbidden", "unexpected_keyword_argument")
-        cause = "there is no such setting" if unknown else fault["msg"]
-        raise RoadearError(f"{path}: {'.'.join(map(str, fault['loc']))}: {cause}") from None
+    return read_toml(path, MethodSettings) if path else MethodSettings()

@@ -85,14 +85,18 @@ class Stages:
         return Trained(name, network.eval(), curve, folder)
 
     def _training_clips(self) -> Clips:
-        if not self.settings.augmentation.scenes:
-            return StoredClips(self.dataset, self.settings.batch.counts)
+        stored, share = (
+            StoredClips(self.dataset, self.settings.batch.counts),
+            self.settings.augmentation.scenes,
+        )
+        if not share:
+            return stored
         # Otherwise the dataset's splits are not the corpus's, and scenes could use its test sources.
         corpus = list(self.corpus or ())
         if not corpus or any(c.provisional for c in corpus) or not is_made_from(self.dataset.folder, corpus):
             raise CorpusError("augmentation.scenes needs the dataset's corpus, with a split for every clip")
         self._observer.message("loading the corpus")
-        return FreshScenes(Bank.load(clip for clip in corpus if clip.split == "train"))
+        return FreshScenes(Bank.load(clip for clip in corpus if clip.split == "train"), share, stored)
 
 
 def _check(dataset: Dataset, settings: MethodSettings) -> None:

@@ -1,0 +1,1 @@
+"""Live cameras, the event store, alarm delivery and the web console."""
