@@ -106,3 +106,24 @@ class DestinationStatus:
     backlog: int
     fault: str = ""
     """Why the last attempt failed, or empty. It never holds a secret."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mute:
+    """While it lasts, events are stored and not announced. None stands for every camera, or every class."""
+
+    id: str
+    camera: str | None
+    label: str | None
+    until: Timestamp
+    scheduled: bool = False
+    """It comes from the settings, and cannot be lifted."""
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "camera": self.camera,
+            "event_label": self.label,
+            "until": iso(self.until),
+            "scheduled": self.scheduled,
+        }
