@@ -1,14 +1,11 @@
 """Evidence clips: one WAV file an event, in a folder for each day."""
 
 import time
-import wave
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
-from roadear.audio.timebase import SAMPLE_RATE, Samples
-from roadear.files import atomic_path
+from roadear.audio.timebase import Samples
+from roadear.audio.wav import write_wav
 from roadear.monitoring.records import Timestamp, iso
 from roadear.monitoring.store.database import Database
 
@@ -29,11 +26,8 @@ class ClipFolder:
         path = self.path(id, start)
         for folder in (self._folder, path.parent):
             folder.mkdir(0o700, exist_ok=True)
-        with atomic_path(path) as scratch:
-            scratch.chmod(0o600)
-            with wave.open(str(scratch), "wb") as file:
-                file.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
-                file.writeframes(np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16).tobytes())
+        write_wav(path, samples)
+        path.chmod(0o600)
         try:
             with self._database.writing() as db:
                 db.execute("INSERT OR REPLACE INTO clips VALUES (?, ?, ?)", (id, start, path.stat().st_size))
