@@ -17,8 +17,11 @@ LARGEST_SAMPLE = 1e10  # Some float files keep the scale of 32-bit integers. Pow
 RESAMPLER_FRAME = 65_536  # Its first calls cost in proportion to their size, which slows short clips.
 LEVEL_SAMPLES = to_samples(0.25)
 
+Piece = AudioFrame | Gap | None
+"""None says that a live source has no more for now, so that what has come is not held back."""
 
-def convert(pieces: Iterable[AudioFrame | Gap], block_s: float) -> Iterator[Samples]:
+
+def convert(pieces: Iterable[Piece], block_s: float) -> Iterator[Samples]:
     """Yield blocks of up to about `block_s`, each as soon as its frames have come. Gaps become silence."""
     delivered = 0
     recent = np.empty(0, np.float32)
@@ -43,11 +46,15 @@ def _resting_level(samples: Samples) -> float:
     return mean if abs(mean) > 0.25 * samples.std() else 0.0
 
 
-def _resample(pieces: Iterable[AudioFrame | Gap], block_s: float) -> Iterator[Samples | int]:
+def _resample(pieces: Iterable[Piece], block_s: float) -> Iterator[Samples | int]:
     """Yield samples, and for each gap the index of the sample that follows it."""
     run: _Run | None = None
     start_s = 0.0
     for piece in pieces:
+        if piece is None:
+            if run is not None and run.fifo.samples:
+                yield run.take()
+            continue
         if run is not None and (isinstance(piece, Gap) or not run.add(piece)):
             yield run.take(last=True)
             start_s, run = run.end_s, None
@@ -100,8 +107,8 @@ class _Run:
         return True
 
     def take(self, last: bool = False) -> Samples:
-        """Convert one batch, or with `last` all that is left."""
-        count = self.fifo.samples if last else self.batch
+        """Convert up to one batch, or with `last` all that is left."""
+        count = self.fifo.samples if last else min(self.batch, self.fifo.samples)
         step = self.batch if self._plain else RESAMPLER_FRAME
         frames = [self.fifo.read(min(step, count - start)) for start in range(0, count, step)]
         if last:

@@ -30,7 +30,7 @@ class Track:
         self._container = container = opened.container
         self._size = opened.size
         self._warn = warn
-        self._stream = _choose_stream(container, warn)
+        self._stream = choose_stream(container, warn)
         self._stream.codec_context.thread_count = 1
         self._damaged = 0
         self._first_damage_s = 0.0
@@ -126,7 +126,7 @@ class Track:
             self._warn(f"the audio ends at {position(end_s)} of a declared {position(self.duration_s)}")
 
 
-def _choose_stream(container: InputContainer, warn: Warn) -> AudioStream:
+def choose_stream(container: InputContainer, warn: Warn) -> AudioStream:
     tracks = container.streams.audio
     if not tracks:
         raise Unreadable("has no audio track")

@@ -1,14 +1,18 @@
 """Samples in blocks of any size, to scores on a fixed grid of steps."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 import numpy as np
 
 from roadear.audio.timebase import Samples
-from roadear.detection.features import OVERLAP, lead_in, power_spectrum
+from roadear.detection.features import HOP, OVERLAP, lead_in, power_spectrum
 from roadear.detection.model import Array, Model
 from roadear.detection.windows import WindowScorer
 
 _STEPS_PER_RUN = 192
 """Bounds memory, and keeps the activations in the processor's cache."""
+_STREAMS_PER_RUN = 16
 
 
 class Scorer:
@@ -24,11 +28,7 @@ class Scorer:
         self._no_rows = np.empty((0, len(model.description.labels) + 1), np.float32)
 
     def push(self, samples: Samples) -> Array:
-        if not len(samples):
-            return self._no_rows
-        if not self.samples_heard:
-            self._pending = lead_in(samples)
-        self.samples_heard += len(samples)
+        self._hear(samples)
         return self._score(samples)
 
     def finish(self) -> Array:
@@ -38,19 +38,52 @@ class Scorer:
         padding = -self.samples_heard % self._step + self._model.description.delay_steps * self._step
         return self._score(np.full(padding, self._pending[-1]))
 
+    @staticmethod
+    def push_together(scorers: Sequence["Scorer"], blocks: Sequence[Samples]) -> list[Array]:
+        """As `push` on each, for short blocks. Those of one model and length share a run of the network."""
+        rows = [scorer._no_rows for scorer in scorers]
+        alike: defaultdict[tuple[Model, int], list[tuple[int, Samples]]] = defaultdict(list)
+        for index, (scorer, block) in enumerate(zip(scorers, blocks, strict=True)):
+            scorer._hear(block)
+            if len(audio := scorer._whole_steps(block)) > OVERLAP:
+                alike[scorer._model, len(audio)].append((index, audio))
+        for (model, length), members in alike.items():
+            for start in range(0, len(members), _STREAMS_PER_RUN):
+                indices, audios = zip(*members[start : start + _STREAMS_PER_RUN], strict=True)
+                # One transform serves all. The frame that straddles two streams is left out.
+                power = power_spectrum(np.concatenate([*audios, audios[0][:OVERLAP]]))
+                power = np.ascontiguousarray(power.reshape(len(audios), length // HOP, -1)[:, :-1])
+                scores, states = model.run(power, np.concatenate([scorers[i]._state for i in indices]))
+                for place, index in enumerate(indices):
+                    rows[index] = scorers[index]._advance(scores[place], states[place, None].copy())
+        return rows
+
+    def _hear(self, samples: Samples) -> None:
+        if len(samples) and not self.samples_heard:
+            self._pending = lead_in(samples)
+        self.samples_heard += len(samples)
+
     def _score(self, samples: Samples) -> Array:
         rows = [self._no_rows]
         run = _STEPS_PER_RUN * self._step
         for start in range(0, len(samples), run):
-            audio = np.concatenate([self._pending, samples[start : start + run]])
-            used = (len(audio) - OVERLAP) // self._step * self._step
-            self._pending = audio[used:]
-            if used:
-                power = power_spectrum(audio[: OVERLAP + used])
-                scores, self._state = self._model.run(power[None], self._state)
-                rows.append(scores[0, self._rows_before_start :])
-                self._rows_before_start -= scores.shape[1] - len(rows[-1])
+            if len(audio := self._whole_steps(samples[start : start + run])) > OVERLAP:
+                scores, state = self._model.run(power_spectrum(audio)[None], self._state)
+                rows.append(self._advance(scores[0], state))
         return np.concatenate(rows)
+
+    def _whole_steps(self, samples: Samples) -> Samples:
+        """The steps that `samples` complete, after the overlap before them. The rest waits."""
+        audio = np.concatenate([self._pending, samples])
+        used = max(len(audio) - OVERLAP, 0) // self._step * self._step
+        self._pending = audio[used:]
+        return audio[: OVERLAP + used]
+
+    def _advance(self, scores: Array, state: Array) -> Array:
+        self._state = state
+        rows = scores[self._rows_before_start :]
+        self._rows_before_start -= len(scores) - len(rows)
+        return rows
 
 
 def open_scorer(model: Model, *, filtered: bool = True) -> Scorer | WindowScorer:

@@ -1,0 +1,109 @@
+"""Reading an RTSP or HTTP camera for ever: connecting, waiting and connecting again."""
+
+import random
+import time
+from collections.abc import Iterator
+from typing import NoReturn
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from roadear.audio.conversion import convert
+from roadear.audio.faults import Unreadable
+from roadear.audio.timebase import Samples
+from roadear.monitoring.cameras.packets import LiveTrack
+from roadear.monitoring.cameras.sources import Source
+from roadear.monitoring.cameras.wire import Kind, Sender
+
+Backoff = tuple[float, float]
+"""The first wait and the longest, in seconds."""
+
+_SOON: Backoff = (0.25, 3)
+_SLOWLY: Backoff = (5, 60)
+_RARELY: Backoff = (5, 300)  # Cameras lock an account after a few refused logins.
+_STEADY_S = 10
+"""After a connection that lasted this long, the waits start from the first again."""
+
+
+class _Lasting(Unreadable):
+    """A fault that will not pass until someone changes the camera's settings."""
+
+
+class NetworkReader:
+    def __init__(self, source: Source, block_s: float, sender: Sender) -> None:
+        self._source = source
+        self._block_s = block_s
+        self._sender = sender
+        self._last_opening = b""
+
+    def run(self) -> NoReturn:
+        backoff, wait_s = _SOON, 0.0
+        while True:
+            self._sender.say(Kind.connecting)
+            began = time.monotonic()
+            cause, now_due = self._attempt()
+            if now_due != backoff or time.monotonic() - began > _STEADY_S:
+                backoff, wait_s = now_due, 0.0
+            wait_s = min(max(2 * wait_s, backoff[0]), backoff[1])
+            pause_s = wait_s * random.uniform(0.5, 1)  # Cameras that drop together do not return together.
+            self._sender.say(Kind.failed, cause, pause_s)
+            time.sleep(pause_s)
+
+    def _attempt(self) -> tuple[str, Backoff]:
+        """Why the connection ended. FFmpeg's errors hold the URL, so only their fixed wording is used."""
+        try:
+            with self._open() as container:
+                self._listen(container)
+        except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
+            return "the camera refuses the login; check the username and password", _RARELY
+        except _Lasting as error:
+            return str(error), _SLOWLY
+        except Unreadable as error:
+            return str(error), _SOON
+        except (av.ExitError, TimeoutError):
+            return f"no answer within {self._source.stall_s:g} s", _SOON
+        except (av.InvalidDataError, av.ArgumentError):
+            return "the answer is not audio or video in a supported format", _SOON
+        except av.FFmpegError as error:
+            return f"cannot connect: {error.strerror}", _SOON
+        return "the camera closed the connection", _SOON
+
+    def _open(self) -> InputContainer:
+        source = self._source
+        return av.open(
+            source.address,
+            "r",
+            format="rtsp" if source.kind == "rtsp" else None,
+            container_options=source.options,
+            metadata_errors="replace",
+            timeout=source.stall_s,
+        )
+
+    def _listen(self, container: InputContainer) -> None:
+        if not container.streams.audio:
+            tracks = [f"{s.type} ({s.name})" if s.codec_context else s.type for s in container.streams][:8]
+            raise _Lasting(
+                f"has no audio track, only {', '.join(tracks) or 'an empty stream'}; "
+                "turn audio on in the camera, or use its main stream"
+            )
+        track = LiveTrack(container, self._block_s, self._source.stall_s)
+        blocks = convert(track.pieces(), block_s=1)
+        for number, block in enumerate(self._once(blocks) if self._source.kind == "http" else blocks):
+            if not number:
+                self._sender.say(Kind.opened, track.format)
+            self._sender.offer(block)
+        if track.fault:
+            raise Unreadable(track.fault)
+
+    def _once(self, blocks: Iterator[Samples]) -> Iterator[Samples]:
+        """Refuse to hear a recording twice. Its length tells nothing: live streams declare false ones."""
+        for block in blocks:
+            if np.ptp(block):
+                opening, self._last_opening = self._last_opening, block.tobytes()
+                if opening == self._last_opening:
+                    raise _Lasting("serves a recording, which has been heard, and not a live stream")
+                yield block
+                break
+            yield block
+        yield from blocks
