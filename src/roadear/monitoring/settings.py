@@ -30,6 +30,9 @@ class Camera(Section):
     link: Annotated[str, Field(max_length=2000), AfterValidator(checked_link)] = ""
     transport: Annotated[Literal["tcp", "udp"], AnyCase] = "tcp"
     audio_only: bool = False
+    verify_tls: bool = True
+    ca_file: Path | None = None
+    """The certificates that an rtsps or https camera is checked against, in place of the system's."""
     pcm_rate: int = Field(default=16_000, ge=4000, le=384_000)
     pcm_channels: int = Field(default=1, ge=1, le=16)
     pcm_format: Annotated[str, AnyCase] = "s16le"
