@@ -15,8 +15,8 @@ import subprocess
 import media
 import programs
 
-LOGIN = ("operator", "p@ss#w%41rd/:[x] +&?")
-"""Needed to read the paths that start with `locked`."""
+LOGIN = ("operator", "p@ss#w%41rd/[x] +&?")
+"""For paths that start with `loc`, such as `locked`. MediaMTX refuses any password with a colon."""
 
 _AUDIO = {
     "aac": {"codec": "aac"},
