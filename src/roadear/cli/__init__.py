@@ -11,16 +11,21 @@ import typer
 from roadear.cli.dataset import dataset
 from roadear.cli.demo import demo
 from roadear.cli.detect import detect
+from roadear.cli.drill import drill
 from roadear.cli.evaluate import evaluate
+from roadear.cli.events import events
 from roadear.cli.messages import say
+from roadear.cli.mute import mute
 from roadear.cli.reproduce import reproduce
 from roadear.cli.score import score
 from roadear.cli.train import train
+from roadear.cli.watch import watch
 from roadear.errors import RoadearError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (detect, score, evaluate, dataset, train, reproduce, demo):
+for command in (detect, watch, events, mute, score, evaluate, dataset, train, reproduce, demo):
     app.command()(command)
+app.command("test-alarm")(drill)
 
 
 def _show_version(wanted: bool) -> None:

@@ -33,8 +33,8 @@ class Camera(Section):
     verify_tls: bool = True
     ca_file: Path | None = None
     """The certificates that an rtsps or https camera is checked against, in place of the system's."""
-    pcm_rate: int = Field(default=16_000, ge=4000, le=384_000)
-    pcm_channels: int = Field(default=1, ge=1, le=16)
+    pcm_rate: int = Field(default=16_000, ge=4000, le=192_000)
+    pcm_channels: int = Field(default=1, ge=1, le=8)
     pcm_format: Annotated[str, AnyCase] = "s16le"
     stall_s: Span = 5
     """Without samples for this long, the connection is given up and made again."""

@@ -136,7 +136,7 @@ class Journal:
                     for posted in batch:
                         self._save(db, posted)
                     self.outbox.remove(db, arrivals)
-            except (StoreError, OSError) as error:
+            except StoreError as error:
                 with self._changed:
                     self._fail(str(error))
                     if last_try:

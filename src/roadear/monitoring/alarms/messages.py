@@ -1,4 +1,4 @@
-"""The messages that destinations get. An id follows from what the message is about, so it is made only once."""
+"""The messages that destinations get. An id follows from its subject, so a repeat can be told."""
 
 import time
 from collections.abc import Sequence

@@ -11,6 +11,7 @@ from roadear.errors import RoadearError
 from roadear.monitoring.store import events as event_rows
 from roadear.monitoring.store.clips import ClipFolder
 from roadear.monitoring.store.database import Database, DiskError, StoreError
+from roadear.monitoring.store.notes import Topic, read_notes
 from roadear.monitoring.store.rows import UNREVIEWED, Filter, Review, Status, StoredEvent, Verdict
 
 __all__ = ["UNREVIEWED", "Filter", "Review", "Status", "Store", "StoreError", "StoredEvent", "Verdict"]
@@ -42,6 +43,15 @@ class Store:
         """The newest first. `before` is the cursor of the last event of the page before."""
         with self.database.reading() as db:
             return event_rows.search(db, filter, limit, before)
+
+    def labels(self) -> dict[str, list[str]]:
+        """Every camera that has been watched, with the classes that it has heard or can hear."""
+        with self.database.reading() as db:
+            labels: dict[str, list[str]] = read_notes(db, Topic.labels)
+            for camera, *heard in db.execute("SELECT DISTINCT camera, label, reviewed_label FROM kinds"):
+                known = labels.setdefault(camera, [])
+                known += [label for label in dict.fromkeys(heard) if label and label not in known]
+        return labels
 
     def event(self, id: str) -> StoredEvent | None:
         with self.database.reading() as db:

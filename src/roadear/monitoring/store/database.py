@@ -63,7 +63,10 @@ class Database:
         # SQLite gives its journal the file's mode. Closing any descriptor of the file would drop the locks
         # of every connection in this process, so an existing file is not opened here.
         if not self.path.exists():
-            os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
+            try:
+                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
+            except OSError as error:
+                raise StoreError(f"{self.path}: {error.strerror}") from None
         connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
         try:
             (version,) = connection.execute("PRAGMA user_version").fetchone()
