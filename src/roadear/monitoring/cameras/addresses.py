@@ -2,6 +2,7 @@
 
 import os
 import re
+import ssl
 from pathlib import Path
 from typing import Literal
 from urllib.parse import quote, urlsplit
@@ -9,7 +10,7 @@ from urllib.parse import quote, urlsplit
 from roadear.audio import Recording
 from roadear.audio.container import OPTIONS
 from roadear.errors import RoadearError
-from roadear.monitoring.cameras.sources import CHANNELS, PCM_BYTES, RATES, Source
+from roadear.monitoring.cameras.sources import PCM_BYTES, Source
 from roadear.monitoring.settings import Camera
 
 _LONGEST_RTSP_LOGIN = 127
@@ -27,7 +28,7 @@ _HTTP = _NETWORK | {
     "format_whitelist": OPTIONS["format_whitelist"] + ",hls,mpjpeg,s16be",
     "live_start_index": "-1",
     "max_probe_packets": "1",
-    "max_size": "1024",  # Of a WAV packet. The default is a quarter of a second of G.711, or more.
+    "max_size": "1024",  # The least that a WAV packet can be.
     "ignore_length": "1",  # An endless WAV declares any length.
 }
 
@@ -50,10 +51,23 @@ def source_of(camera: Camera) -> Source:
         kind, options = "http", _HTTP
     else:
         raise RoadearError(f"{scheme[1]}:// is not supported; use rtsp, rtsps, http, https, a file or -")
+    if scheme and scheme[1] in ("rtsps", "https"):
+        options = options | _tls_options(camera)
     address = _with_login(text, camera) if scheme else text
     return Source(
         kind, address, options, camera.stall_s, camera.pcm_format, camera.pcm_rate, camera.pcm_channels
     )
+
+
+def _tls_options(camera: Camera) -> dict[str, str]:
+    """PyAV's own build of FFmpeg does not know where this system keeps its certificates."""
+    if camera.ca_file:
+        try:
+            ssl.create_default_context(cafile=camera.ca_file)
+        except OSError:
+            raise RoadearError(f"ca_file {camera.ca_file}: cannot be read as PEM certificates") from None
+    trusted = camera.ca_file or ssl.get_default_verify_paths().cafile
+    return {"tls_verify": str(int(camera.verify_tls))} | ({"ca_file": str(trusted)} if trusted else {})
 
 
 def _with_login(url: str, camera: Camera) -> str:
@@ -105,9 +119,5 @@ def _check_file(text: str) -> None:
 def _check_pcm(camera: Camera) -> None:
     if camera.pcm_format not in PCM_BYTES:
         raise RoadearError(f"pcm_format must be one of {', '.join(PCM_BYTES)}")
-    if camera.pcm_rate not in RATES or camera.pcm_channels not in CHANNELS:
-        raise RoadearError(
-            f"pcm_rate must be {RATES[0]} to {RATES[-1]}, and pcm_channels 1 to {CHANNELS[-1]}"
-        )
     if os.isatty(0):
         raise RoadearError("standard input is a terminal; pipe raw PCM in, as from arecord -t raw")

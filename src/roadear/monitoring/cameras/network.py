@@ -1,5 +1,6 @@
 """Reading an RTSP or HTTP camera for ever: connecting, waiting and connecting again."""
 
+import errno
 import random
 import time
 from collections.abc import Iterator
@@ -9,7 +10,6 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from roadear.audio.conversion import convert
 from roadear.audio.faults import Unreadable
 from roadear.audio.timebase import Samples
 from roadear.monitoring.cameras.packets import LiveTrack
@@ -54,7 +54,7 @@ class NetworkReader:
         """Why the connection ended. FFmpeg's errors hold the URL, so only their fixed wording is used."""
         try:
             with self._open() as container:
-                self._listen(container)
+                return self._listen(container), _SOON
         except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
             return "the camera refuses the login; check the username and password", _RARELY
         except _Lasting as error:
@@ -66,8 +66,11 @@ class NetworkReader:
         except (av.InvalidDataError, av.ArgumentError):
             return "the answer is not audio or video in a supported format", _SOON
         except av.FFmpegError as error:
-            return f"cannot connect: {error.strerror}", _SOON
-        return "the camera closed the connection", _SOON
+            hint = "; if its certificate is self-signed, set ca_file" if self._may_distrust(error) else ""
+            return f"cannot connect: {error.strerror}{hint}", _SOON
+
+    def _may_distrust(self, error: av.FFmpegError) -> bool:
+        return error.errno == errno.EIO and self._source.options.get("tls_verify") == "1"
 
     def _open(self) -> InputContainer:
         source = self._source
@@ -80,7 +83,7 @@ class NetworkReader:
             timeout=source.stall_s,
         )
 
-    def _listen(self, container: InputContainer) -> None:
+    def _listen(self, container: InputContainer) -> str:
         if not container.streams.audio:
             tracks = [f"{s.type} ({s.name})" if s.codec_context else s.type for s in container.streams][:8]
             raise _Lasting(
@@ -88,13 +91,12 @@ class NetworkReader:
                 "turn audio on in the camera, or use its main stream"
             )
         track = LiveTrack(container, self._block_s, self._source.stall_s)
-        blocks = convert(track.pieces(), block_s=1)
+        blocks = track.blocks()
         for number, block in enumerate(self._once(blocks) if self._source.kind == "http" else blocks):
             if not number:
                 self._sender.say(Kind.opened, track.format)
             self._sender.offer(block)
-        if track.fault:
-            raise Unreadable(track.fault)
+        return track.fault
 
     def _once(self, blocks: Iterator[Samples]) -> Iterator[Samples]:
         """Refuse to hear a recording twice. Its length tells nothing: live streams declare false ones."""

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 PCM_BYTES = {"u8": 1, "alaw": 1, "mulaw": 1, "s16le": 2, "s16be": 2, "s24le": 3, "s32le": 4, "f32le": 4}
-RATES = range(4_000, 192_001)
-CHANNELS = range(1, 9)
 
 
 @dataclass(frozen=True)

@@ -8,19 +8,19 @@ from contextlib import closing
 from functools import cache
 
 from roadear.annotations.cells import quoted
-from roadear.annotations.labels import Vocabulary
 from roadear.detection.model import Array, Model
 from roadear.detection.scoring import Scorer
 from roadear.errors import ModelError, RoadearError
 from roadear.monitoring.cameras.addresses import source_of
 from roadear.monitoring.cameras.fault_log import FaultLog
 from roadear.monitoring.cameras.feed import Feed
+from roadear.monitoring.cameras.pacing import STEP_S
 from roadear.monitoring.cameras.supervision import Readers
+from roadear.monitoring.names import known_label
 from roadear.monitoring.records import CameraStatus, Sink
 from roadear.monitoring.settings import Camera
 
-_STEP_S = 0.064
-_BLOCK_STEPS = ((32, 1), (128, 2), (math.inf, 4))
+_BLOCK_STEPS = ((8, 1), (32, 2), (math.inf, 4))
 """Up to this many cameras, each sends this many steps at a time. Work is cheaper in larger pieces."""
 _TICK_S_A_CAMERA = 0.0005
 _CHORES_S = 0.1
@@ -68,7 +68,7 @@ class Cameras:
         for feed in feeds.values():
             feed.begin()
         try:
-            with closing(Readers(sources, steps * _STEP_S, self._faults)) as readers:
+            with closing(Readers(sources, steps * STEP_S, self._faults)) as readers:
                 self._listen(readers, stop)
         finally:
             for feed in feeds.values():
@@ -76,7 +76,7 @@ class Cameras:
 
     def _listen(self, readers: Readers, stop: threading.Event) -> None:
         feeds = self._feeds
-        tick_s = min(len(feeds) * _TICK_S_A_CAMERA, 2 * _STEP_S)
+        tick_s = min(len(feeds) * _TICK_S_A_CAMERA, 2 * STEP_S)
         chores_due = 0.0
         while not stop.is_set():
             news = list(readers.receive(_CHORES_S if chores_due else 0))
@@ -109,11 +109,6 @@ def _watched_labels(camera: Camera, model: Model) -> tuple[str, ...]:
         raise ModelError(
             f"{model.path}: takes 10 s at a time, too late for an alarm; use a model that streams"
         )
-    vocabulary = Vocabulary()
-    known = {vocabulary.label(label): label for label in labels}
-    for name in camera.classes or ():
-        if vocabulary.label(name) not in known:
-            raise RoadearError(f"its model has no class {quoted(name)}, only {', '.join(labels)}")
     if camera.classes is None:
         return labels
-    return tuple(dict.fromkeys(known[vocabulary.label(name)] for name in camera.classes))
+    return tuple(dict.fromkeys(known_label(name, None, {camera.name: labels}) for name in camera.classes))
