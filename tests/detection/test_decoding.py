@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -5,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roadear.detection.decoding import Decoder, Thresholds
+from roadear.detection.decoding import Decoder
+from roadear.detection.thresholds import Thresholds
 from roadear.events import Event
 
 LABELS = ("skid", "crash")
@@ -52,6 +54,21 @@ def spans(rows, end=99.0):
 )
 def test_decodes(rows, expected):
     assert spans(rows) == expected
+
+
+def test_each_class_has_its_own_threshold():
+    shifted = replace(THRESHOLDS, shifts={"skid": 1.5, "crash": -1.5})
+    rows = np.array([SKID] * 3 + [QUIET] * 9 + [(0, 0.5, 0)] * 3, np.float32)
+    assert [event.label for event in Decoder(LABELS, shifted, 1600).finish(rows, 9)] == ["crash"]
+
+
+def test_confidence_falls_where_the_class_is_in_doubt():
+    def confidence(row):
+        calibrated = replace(THRESHOLDS, confidence_weights=(-2, 1, 1))
+        return Decoder(LABELS, calibrated, 1600).finish(np.array([row] * 3, np.float32), 9)[0].confidence
+
+    assert confidence((0.45, 0.45, 0)) == pytest.approx(9 / (9 + np.e**2), abs=1e-4)
+    assert confidence((0.85, 0.05, 0)) > 0.9
 
 
 def test_an_event_ends_with_the_audio():

@@ -37,6 +37,15 @@ def test_labels_come_from_the_file(tmp_path, street_wav):
     assert next(events).label == "TIRE_SKID"
 
 
+def test_a_file_of_format_1_has_one_threshold_and_its_peak_as_confidence(tmp_path, street_wav):
+    old = {"sure": 0.9, "edge": 0.5, "start": 0.4, "gap_steps": 6, "sure_steps": 2}
+    thresholds = dict.fromkeys(("low", "normal", "high"), old)
+    path = with_description(tmp_path / "m.onnx", format_version=1, thresholds=thresholds)
+    events = list(roadear.detect(street_wav, model=path))
+    assert [event.label for event in events[:2]] == ["tire_skid", "car_crash"]
+    assert all(event.confidence >= 0.9 for event in events)
+
+
 def test_any_damage_is_refused(tmp_path):
     data, random, path = SHIPPED_MODEL.read_bytes(), np.random.default_rng(0), tmp_path / "m.onnx"
     flipped = (
@@ -51,7 +60,7 @@ def test_any_damage_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format_version": 2}, "upgrade roadear"),
+        ({"format_version": 3}, "upgrade roadear"),
         ({"features": {"hop": 160}}, "needs features"),
         ({"labels": ["one"]}, "do not match its labels"),
         ({"thresholds": {"normal": {"sure": 0.5}}}, "lacks the thresholds"),

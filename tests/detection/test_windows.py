@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roadear.detection.decoding import Thresholds
 from roadear.detection.description import METADATA_KEY, Description
 from roadear.detection.detector import Detector
 from roadear.detection.model import Model, seal
 from roadear.detection.scoring import open_scorer, score_all
 from roadear.detection.sensitivity import Sensitivity
+from roadear.detection.thresholds import Thresholds
 from roadear.errors import AudioError, ModelError
 
 STEP, WINDOW, HOP = 1024, 160_000, 78 * 1024

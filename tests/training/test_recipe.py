@@ -10,7 +10,7 @@ from roadear.detection.model import Model
 from roadear.detection.scoring import open_scorer
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.corpus import read_corpus
-from roadear.training.batches import to_batch
+from roadear.training.batches import FreshBatches, Lessons, to_batch
 from roadear.training.checkpoints import SafeCheckpoints
 from roadear.training.fitting import fit
 from roadear.training.hardware import Hardware
@@ -65,7 +65,7 @@ def test_a_resumed_run_ends_with_the_same_weights_and_a_seed_changes_them(small_
 
     def run(name, observer, seed=0, workers=0):
         settings = Settings(steps=8, seed=seed, batch_size=2, round_steps=3)
-        module = StudentModule(bank, bank, list(bank.events), settings)
+        module = StudentModule(FreshBatches(bank, Lessons(), list(bank.events), 2, seed), bank, settings)
         (tmp_path / name).mkdir(exist_ok=True)
         fit(module, tmp_path / name, Hardware("cpu", workers), observer, "Student")
         return torch.cat([weight.flatten() for weight in module.state_dict().values()])

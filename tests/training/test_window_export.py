@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from roadear.detection.decoding import Thresholds
 from roadear.detection.model import Model
 from roadear.detection.scoring import score_all
 from roadear.detection.sensitivity import Sensitivity
+from roadear.detection.thresholds import Thresholds
 from roadear.errors import ModelError
 from roadear.training.encoders import load_encoder
 from roadear.training.export import load_student, write_model

@@ -41,6 +41,21 @@ def train(
         int,
         typer.Option(min=0, max=2**31 - 1, help="Fixes every random choice.", rich_help_panel=_STUDENT_PANEL),
     ] = Settings.seed,
+    learning_rate: Annotated[
+        float, typer.Option(min=1e-6, max=0.1, help="At its peak.", rich_help_panel=_STUDENT_PANEL)
+    ] = Settings.learning_rate,
+    start_from: Annotated[
+        Path | None,
+        typer.Option(help="A streaming model to train further.", rich_help_panel=_STUDENT_PANEL),
+    ] = None,
+    teacher: Annotated[
+        list[Path] | None,
+        typer.Option(help="A model to distil. Repeat it to average several.", rich_help_panel=_STUDENT_PANEL),
+    ] = None,
+    taught_share: Annotated[
+        float,
+        typer.Option(min=0, max=1, help="Mixtures that the teachers label.", rich_help_panel=_STUDENT_PANEL),
+    ] = Settings.taught_share,
     encoder: Annotated[
         EncoderName | None,
         typer.Option(
@@ -64,10 +79,10 @@ def train(
     workers: options.Workers = None,
 ) -> None:
     """Train a model, and choose its thresholds. Repeat the command to resume."""
-    student = Settings(steps=steps, batch_size=batch_size, seed=seed)
-    if encoder and student != Settings():
+    student = Settings(steps, seed, batch_size, learning_rate, taught_share=taught_share)
+    if encoder and (student != Settings() or start_from or teacher):
         raise RoadearError(
-            "--steps, --batch-size and --seed are the student's; with --encoder use --settings"
+            "--steps, --batch-size, --seed and the like are the student's; with --encoder use --settings"
         )
     if not encoder and (weights or settings or corpus or devices * nodes > 1 or precision != "32"):
         raise RoadearError(
@@ -88,7 +103,9 @@ def train(
                 data, corpus, output, folder, encoder.value, weights, method, hardware, terminal
             )
         else:
-            model = train_student(data, output, folder, student, hardware, terminal)
+            model = train_student(
+                data, output, folder, student, hardware, terminal, start_from, teacher or ()
+            )
     if model:
         _print_operating_points(model)
         say(f"wrote {output}; the figures are for validation audio")

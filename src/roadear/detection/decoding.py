@@ -1,47 +1,29 @@
 """Scores to events, one step at a time and never looking back.
 
 An event spans the steps whose class scores sum to `edge` or more, across short gaps, and takes the class
-with the most score in that span. It counts once its confidence reaches `sure`. Where the model hears a new
-event start inside a span, a rival opens; it takes over if it becomes sure of another class.
+with the most score in that span. It counts once its peak reaches that class's threshold. Where the model
+hears a new event start inside a span, a rival opens; it takes over if it becomes sure of another class.
 """
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roadear.audio.timebase import to_seconds
+from roadear.detection.thresholds import Thresholds
 from roadear.events import Event, Seconds
 
 _SHORTEST_STEPS = 3
 """A start this close to the last one is the same start."""
 
 
-@dataclass(frozen=True)
-class Thresholds:
-    sure: float
-    """The confidence at which an event is announced, and below which it is never reported."""
-    edge: float = 0.4
-    start: float = 0.4
-    """The start score that opens a rival."""
-    gap_steps: int = 3
-    sure_steps: int = 2
-    """Confidence is the highest mean of the summed class scores over this many steps."""
-
-    def __post_init__(self) -> None:
-        if not all(0 < value <= 1 for value in (self.sure, self.edge, self.start)):
-            raise ValueError("thresholds must be above 0 and at most 1")
-        if self.gap_steps not in range(1000) or self.sure_steps not in range(1, 1000):
-            raise ValueError("gap_steps or sure_steps is out of range")
-
-
 class _Span:
     def __init__(self, first: int, classes: int, sure_steps: int) -> None:
         self.first = self.stop = first
         self.totals = [0.0] * classes
-        self.confidence = 0.0
+        self.peak = 0.0
         self.announced = False
         self._recent = deque([0.0] * sure_steps, maxlen=sure_steps)
 
@@ -55,12 +37,12 @@ class _Span:
 
     def absorb(self, later: "_Span") -> None:
         self._recent = later._recent
-        self._extend(later.stop, later.totals, later.confidence)
+        self._extend(later.stop, later.totals, later.peak)
 
-    def _extend(self, stop: int, scores: Sequence[float], confidence: float) -> None:
+    def _extend(self, stop: int, scores: Sequence[float], peak: float) -> None:
         self.stop = stop
         self.totals = [total + score for total, score in zip(self.totals, scores, strict=True)]
-        self.confidence = max(self.confidence, confidence)
+        self.peak = max(self.peak, peak)
 
 
 class Decoder:
@@ -73,6 +55,7 @@ class Decoder:
     ) -> None:
         self._labels = labels
         self._thresholds = thresholds
+        self._sure = [thresholds.sure_of(label) for label in labels]
         self._step_samples = step_samples
         self._on_alarm = on_alarm
         self._steps = 0
@@ -115,7 +98,7 @@ class Decoder:
             self._rival = _Span(step, len(scores), thresholds.sure_steps)
         newest = self._rival or self._span
         newest.add(step, scores)
-        if newest.confidence < thresholds.sure:
+        if newest.peak < self._sure[newest.best]:
             return
         if newest.best != self._span.best:
             self._rival = None
@@ -144,7 +127,8 @@ class Decoder:
 
     def _event(self, span: _Span) -> Event:
         onset, offset = (to_seconds(step * self._step_samples) for step in (span.first, span.stop))
-        return Event(self._labels[span.best], onset, min(offset, self._end), round(span.confidence, 4))
+        confidence = self._thresholds.confidence(span.peak, max(span.totals) / sum(span.totals))
+        return Event(self._labels[span.best], onset, min(offset, self._end), round(confidence, 4))
 
     def _hand_over(self) -> list[Event]:
         """The callback runs last, so that an error in it leaves the decoder whole."""

@@ -5,12 +5,13 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from roadear.audio.timebase import SAMPLE_RATE
-from roadear.detection.decoding import Thresholds
 from roadear.detection.features import CLIP_SAMPLES, CLIP_STEP_SAMPLES, HOP, WINDOW
 from roadear.detection.sensitivity import Sensitivity
+from roadear.detection.thresholds import Thresholds
 
 METADATA_KEY = "roadear"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 lacks the thresholds' `shifts` and `confidence_weights`, whose defaults change nothing."""
 
 _FEATURES = {
     "stream": {"type": "power_spectrum", "sample_rate": SAMPLE_RATE, "window": WINDOW, "hop": HOP},
@@ -49,7 +50,7 @@ class Description:
         """Raises ValueError with the reason that the description cannot be used."""
         try:
             fields = json.loads(text)
-            if (version := fields.pop("format_version")) != FORMAT_VERSION:
+            if (version := fields.pop("format_version")) not in range(1, FORMAT_VERSION + 1):
                 raise ValueError(f"it has format version {version}; upgrade roadear to read it")
             if (kind := fields["kind"]) not in _FEATURES:
                 raise ValueError(f"it needs kind {kind}, which this roadear lacks")

@@ -1,7 +1,7 @@
 """One split of a corpus, decoded and ready to draw from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
@@ -26,7 +26,14 @@ class Pool:
 
     def __init__(self, sounds: list[Sound], weights: Iterable[float]) -> None:
         self.sounds = sounds
-        self._limits = np.cumsum(list(weights))
+        self._weights = list(weights)
+        self._limits = np.cumsum(self._weights)
+
+    def __add__(self, other: "Pool") -> "Pool":
+        return Pool(self.sounds + other.sounds, self._weights + other._weights)
+
+    def __len__(self) -> int:
+        return len(self.sounds)
 
     def draw(self, random: Generator) -> Sound:
         return self.sounds[int(np.searchsorted(self._limits, random.random() * self._limits[-1]))]
@@ -42,13 +49,9 @@ class Bank:
     def load(cls, clips: Iterable[Clip]) -> "Bank":
         """Clips without times, which have a role other than these three, are left out."""
         used = [clip for clip in clips if clip.role in ("event", "background", "distractor")]
-        _check_length(dict.fromkeys(clip.path for clip in used))
         loaded: defaultdict[tuple[str, str], list[tuple[Clip, Sound]]] = defaultdict(list)
-        for path, cuts in groupby(sorted(used, key=attrgetter("path")), attrgetter("path")):
-            samples = load_audio(path)
-            for clip in cuts:
-                key = clip.role, clip.label if clip.role == "event" else ""
-                loaded[key].append((clip, _cut(clip, samples)))
+        for clip, sound in load_clips(used):
+            loaded[clip.role, clip.label if clip.role == "event" else ""].append((clip, sound))
         streets = [sound for _, sound in loaded.pop(("background", ""), [])]
         distractors = loaded.pop(("distractor", ""), [])
         return cls(
@@ -64,6 +67,14 @@ class Bank:
         start = random.integers(max(len(whole) - length, 0) + 1)
         piece = mirrored(whole[start : start + length], length)
         return piece / np.float32(rms(piece))
+
+
+def load_clips(clips: Sequence[Clip]) -> Iterator[tuple[Clip, Sound]]:
+    """In the order of their files, each of which is decoded once."""
+    _check_length(dict.fromkeys(clip.path for clip in clips))
+    for path, cuts in groupby(sorted(clips, key=attrgetter("path")), attrgetter("path")):
+        samples = load_audio(path)
+        yield from ((clip, _cut(clip, samples)) for clip in cuts)
 
 
 def _pool(pairs: list[tuple[Clip, Sound]], family: str) -> Pool:

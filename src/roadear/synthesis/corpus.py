@@ -12,7 +12,7 @@ from roadear.audio import find_recordings
 from roadear.errors import CorpusError
 from roadear.events import Seconds
 
-_ROLES = ("event", "background", "distractor", "scene", "wild")
+_ROLES = ("event", "background", "distractor", "scene", "wild", "unlabelled")
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "": ""}
 _SPLITS |= dict.fromkeys(("val", "valid", "validation"), "val")
 _OPTIONAL = ("label", "split", "group", "onset", "offset", "origin")
@@ -63,7 +63,7 @@ def _read_manifest(path: Path) -> Iterator[Clip]:
 
 
 def _clip(row: Row, folder: Path, vocabulary: Vocabulary) -> Clip:
-    file, role = row.text("file").replace("\\", "/"), row.text("role").casefold().removesuffix("s")
+    file, role = row.text("file").replace("\\", "/"), _role(row.text("role"))
     label, split = vocabulary.label(row.text("label")), _SPLITS.get(row.text("split").casefold())
     onset, offset = row.seconds("onset"), row.seconds("offset")
     if not (folder / file).is_file():
@@ -76,21 +76,27 @@ def _clip(row: Row, folder: Path, vocabulary: Vocabulary) -> Clip:
         raise row.error("an event needs a label")
     if (onset or 0) < 0 or (offset is not None and offset <= (onset or 0)):
         raise row.error("onset must be 0 or more, and offset must come after it")
-    if role == "wild" and label.casefold() == "none":
-        role = "distractor"
-    return Clip(
-        folder / file, role, label, row.text("group") or file, split, onset, offset, row.text("origin")
-    )
+    group = row.text("group") or file
+    return Clip(folder / file, _part(role, label), label, group, split, onset, offset, row.text("origin"))
+
+
+def _part(role: str, label: str) -> str:
+    """A filmed clip of no incident is one more distractor."""
+    return "distractor" if (role, label.casefold()) == ("wild", "none") else role
 
 
 def _read_folders(root: Path) -> Iterator[Clip]:
-    roles = {folder: folder.name.casefold().removesuffix("s") for folder in sorted(root.iterdir())}
+    roles = {folder: _role(folder.name) for folder in sorted(root.iterdir())}
     if not {"event", "background"} <= set(roles.values()):
         raise CorpusError(f"{root}: needs a manifest.tsv, or the folders events/LABEL/ and backgrounds/")
     vocabulary = Vocabulary()
     for folder, role in roles.items():
-        if role in ("event", "background", "distractor") and folder.is_dir():
+        if role in _ROLES and role != "scene" and folder.is_dir():
             yield from folder_clips(folder, role, vocabulary)
+
+
+def _role(name: str) -> str:
+    return name.casefold().removesuffix("s").replace("unlabeled", "unlabelled")
 
 
 def folder_clips(folder: Path, role: str, vocabulary: Vocabulary) -> Iterator[Clip]:
@@ -99,10 +105,12 @@ def folder_clips(folder: Path, role: str, vocabulary: Vocabulary) -> Iterator[Cl
         if path == folder:  # It is empty.
             continue
         parts = path.relative_to(folder).parts
-        if role == "event" and len(parts) == 1:
-            raise CorpusError(f"{path}: put it in a folder named after its class, such as events/gunshot/")
+        if role in ("event", "wild") and len(parts) == 1:
+            raise CorpusError(
+                f"{path}: put it in a folder named after its class, such as {folder / 'gunshot'}"
+            )
         label = vocabulary.label(parts[0]) if len(parts) > 1 and role != "background" else ""
-        yield Clip(path, role, label, group="/".join((role, *parts[: 2 if label else 1])))
+        yield Clip(path, _part(role, label), label, group="/".join((role, *parts[: 2 if label else 1])))
 
 
 def _with_splits(clips: list[Clip]) -> list[Clip]:

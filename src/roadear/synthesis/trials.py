@@ -1,12 +1,14 @@
 """Plain mixtures by the method's formula, to validate a model and choose its thresholds on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
 
 from numpy.random import Generator
 
 from roadear.detection.features import CLIP_SAMPLES
-from roadear.synthesis.bank import Bank
+from roadear.events import Event
+from roadear.synthesis.bank import Bank, load_clips
+from roadear.synthesis.corpus import Clip
 from roadear.synthesis.nuisances import NUISANCES
 from roadear.synthesis.sounds import FAR_SCALE, Sound, mixed
 
@@ -30,6 +32,12 @@ def confuser_trials(bank: Bank, random: Generator) -> Iterator[Sound]:
     shuffled = (sounds[index] for index in random.permutation(len(sounds)))
     for sound in islice(cycle(shuffled), min(3 * len(sounds), _MAX_CONFUSERS)):
         yield _mixed(bank, random, sound, CLIP_SAMPLES)
+
+
+def weak_trials(clips: Sequence[Clip]) -> Iterator[Sound]:
+    """The clips that have a class and no times, untouched, each with one event from end to end."""
+    for clip, sound in load_clips([clip for clip in clips if clip.role == "wild"]):
+        yield Sound(sound.samples, (Event(clip.label, 0, sound.duration),))
 
 
 def _mixed(bank: Bank, random: Generator, sound: Sound, length: int, scale: float = 1.0) -> Sound:

@@ -1,9 +1,8 @@
 """Choosing each sensitivity's thresholds on validation audio, through the detector that users run."""
 
-import math
 import warnings
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from itertools import product
@@ -13,22 +12,29 @@ from typing import Any, NamedTuple
 
 import onnx
 
-from roadear.detection.decoding import Decoder, Thresholds
+from roadear.detection.decoding import Decoder
 from roadear.detection.description import Description
 from roadear.detection.model import Array, Model
 from roadear.detection.scoring import score_all
 from roadear.detection.sensitivity import Sensitivity
+from roadear.detection.thresholds import Thresholds, sigmoid
 from roadear.evaluation import evaluate
 from roadear.events import Event, Seconds
 from roadear.synthesis.sounds import Sound
 from roadear.training.export import write_model
+from roadear.training.odds import Candidate, fit_confidence, fit_shifts
 
 _BUDGETS = {Sensitivity.normal: (0.04, 1.0), Sensitivity.low: (0.015, 0.25)}
 """The most that each may raise: a share of loud distractors, and false alarms an hour in plain traffic."""
 
 _EDGES = (0.2, 0.3, 0.4, 0.5)
-_GAPS_STEPS = (2, 4, 6)
-_SURE = tuple(round(1 / (1 + math.exp(-logit / 10)), 4) for logit in range(61))  # From 0.5 to 0.9975.
+_GAPS_STEPS = (2, 4, 6, 9)
+_SURE = tuple(round(sigmoid(tenths / 10), 4) for tenths in range(61))  # From 0.5 to 0.9975.
+
+_STREET_WEIGHT = 10
+"""A false alarm in plain traffic costs as much as this many on loud distractors."""
+_WEAK_WEIGHT = 10
+"""A real recording of an incident counts as this many mixtures, which repeat their few sounds."""
 
 
 class Validation(NamedTuple):
@@ -36,6 +42,8 @@ class Validation(NamedTuple):
     """One event each."""
     confusers: Iterable[Sound]
     streets: Iterable[Sound]
+    weak: Iterable[Sound] = ()
+    """Real recordings, each with one event that spans it and names its class."""
 
 
 @dataclass(frozen=True)
@@ -85,15 +93,24 @@ class Calibration:
 
     def __init__(self, model: Model, validation: Validation) -> None:
         self._model = model
-        self._events, self._confusers, self._streets = map(self._scored, validation)
+        self._events, self._confusers, self._streets, self._weak = map(self._scored, validation)
 
     def choose(self) -> dict[Sensitivity, Thresholds]:
         """`high` has the best F1. The others are the least strict that keep within their budgets."""
         shapes = (Thresholds(0.7, edge, gap_steps=gap) for edge, gap in product(_EDGES, _GAPS_STEPS))
         shape = max(shapes, key=self._merit)
-        ladder = [replace(shape, sure=sure) for sure in _SURE]
-        chosen = {Sensitivity.high: max(ladder[:30:2], key=self._merit)}
-        ladder = ladder[ladder.index(chosen[Sensitivity.high]) :]
+        shape = replace(shape, sure=_SURE[0])
+        events, confusers = (list(self._candidates(t, shape, 1)) for t in (self._events, self._confusers))
+        false = confusers + list(self._candidates(self._streets, shape, _STREET_WEIGHT))
+        right = [c for c in (*events, *self._candidates(self._weak, shape, _WEAK_WEIGHT)) if c.right]
+        shape = replace(shape, confidence_weights=fit_confidence(events + false))
+        high = max((replace(shape, sure=sure) for sure in _SURE[:30:2]), key=self._merit)
+        shifts = fit_shifts(right + false, self._model.description.labels)
+        ladder = [replace(shape, sure=sure, shifts=shifts) for sure in _SURE]
+        ladder = [t for t in ladder if min(map(t.sure_of, shifts), default=t.sure) >= high.sure] or ladder[
+            -1:
+        ]
+        chosen = {Sensitivity.high: high}
         for sensitivity, budget in _BUDGETS.items():
             rung = bisect_left(ladder, True, key=lambda thresholds: self._within(thresholds, *budget))
             if rung == len(ladder):
@@ -105,6 +122,15 @@ class Calibration:
     def figures(self, thresholds: Thresholds) -> Figures:
         values = (*self._accuracy(thresholds), *self._nuisance(thresholds))
         return Figures(*(round(value, 4) for value in values))
+
+    def _candidates(self, trials: Sequence[_Trial], shape: Thresholds, weight: float) -> Iterator[Candidate]:
+        """Weights that pick out one term make the decoder report the peak, and then the class's share."""
+        terms = (replace(shape, confidence_weights=weights) for weights in ((0, 1, 0), (0, 0, 1)))
+        for trial, peaks, shares in zip(trials, *(self._decoded(trials, t) for t in terms), strict=True):
+            for found, share in zip(peaks, shares, strict=True):
+                own = (event for event in trial.events if event.label == found.label)
+                right = any(event.onset < found.offset and found.onset < event.offset for event in own)
+                yield Candidate(found.label, found.confidence, share.confidence, right, weight)
 
     def _merit(self, thresholds: Thresholds) -> float:
         segment_f1, event_f1, _ = self._accuracy(thresholds)

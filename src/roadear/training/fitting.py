@@ -83,7 +83,7 @@ def claim_folder(folder: Path, identity: Mapping[str, Any]) -> None:
     record = folder / "run.json"
     if (folder / CHECKPOINT).exists() and record.exists():
         before = json.loads(record.read_text())
-        if changed := [name for name, value in identity.items() if before.get(name) != value]:
+        if changed := [name for name, value in identity.items() if before.get(name, value) != value]:
             raise RoadearError(
                 f"{folder}: holds a run with another {changed[0]} ({before.get(changed[0])}); "
                 "repeat its command to resume it, or name another folder"

@@ -1,7 +1,5 @@
 """The student's training loop, for Lightning."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
@@ -26,8 +24,8 @@ class StudentModule(SeededModule):
     gradient_clip = 1.0
     carried: Tensor
 
-    def __init__(self, train: Bank, val: Bank, labels: Sequence[str], settings: Settings) -> None:
-        batches = FreshBatches(train, labels, settings.batch_size, settings.seed)
+    def __init__(self, batches: FreshBatches, val: Bank, settings: Settings) -> None:
+        labels = batches.labels
         super().__init__(batches, settings.seed, settings.steps, settings.round_steps)
         torch.manual_seed(settings.seed)
         self.student = Student(len(labels), settings.dropout)
@@ -50,11 +48,12 @@ class StudentModule(SeededModule):
         state = self.student.initial_state(len(batch.power))._replace(hidden=self.carried)
         logits, state = self.student(batch.power, state)
         self.carried = state.hidden.detach().clone()
-        return student_loss(logits, batch.classes, batch.starts)
+        return student_loss(logits, batch.classes, batch.starts, batch.unsure)
 
     def validation_step(self, batch: Batch, index: int) -> None:
         logits, _ = self.student(batch.power, self.student.initial_state(len(batch.power)))
-        self.log("val_loss", student_loss(logits, batch.classes, batch.starts), batch_size=len(batch.power))
+        loss = student_loss(logits, batch.classes, batch.starts, batch.unsure)
+        self.log("val_loss", loss, batch_size=len(batch.power))
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         settings = self.settings

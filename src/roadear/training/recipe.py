@@ -7,17 +7,21 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from torch import Tensor
 
 from roadear.audio.timebase import to_seconds
 from roadear.detection.description import Description
+from roadear.detection.model import Model, read_model_bytes
+from roadear.errors import ModelError
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.corpus import Clip, labels_to_train, read_corpus
-from roadear.synthesis.trials import confuser_trials, event_trials
-from roadear.training.batches import SCENE_STEPS
+from roadear.synthesis.trials import confuser_trials, event_trials, weak_trials
+from roadear.training.batches import SCENE_STEPS, FreshBatches
 from roadear.training.calibration import Validation, write_calibrated
-from roadear.training.export import to_onnx
+from roadear.training.export import load_student, to_onnx
 from roadear.training.fitting import Observer, claim_folder, fit
 from roadear.training.hardware import Hardware
+from roadear.training.lessons import prepare_lessons
 from roadear.training.module import StudentModule
 from roadear.training.rehearsal import collect_rehearsal
 from roadear.training.settings import Settings
@@ -26,18 +30,32 @@ from roadear.training.targets import STEP
 
 
 def train_student(
-    corpus: Path, output: Path, folder: Path, settings: Settings, hardware: Hardware, observer: Observer
+    corpus: Path,
+    output: Path,
+    folder: Path,
+    settings: Settings,
+    hardware: Hardware,
+    observer: Observer,
+    start: Path | None = None,
+    teachers: Sequence[Path] = (),
 ) -> Description:
     """Train on the train split and choose thresholds on the val split. The test split is never opened."""
     clips = [clip for clip in read_corpus(corpus) if clip.split != "test"]
     labels = labels_to_train(clips)
     identity = {"corpus": _fingerprint(clips), **asdict(settings)}
+    identity |= {"start": _digest(start) if start else None, "teachers": [_digest(t) for t in teachers]}
+    weights = _weights_of(start, labels) if start else None
     claim_folder(folder, identity)
     output.parent.mkdir(parents=True, exist_ok=True)
 
     observer.message(f"loading the corpus; its classes are {', '.join(labels)}")
     train, val = (Bank.load(clip for clip in clips if clip.split == split) for split in ("train", "val"))
-    module = StudentModule(train, val, labels, settings)
+    train, lessons = prepare_lessons(train, clips, labels, start, teachers, settings.taught_share, observer)
+    module = StudentModule(
+        FreshBatches(train, lessons, labels, settings.batch_size, settings.seed), val, settings
+    )
+    if weights:
+        module.student.load_state_dict(weights)
     hours = to_seconds(settings.steps * settings.batch_size * SCENE_STEPS * STEP) / 3600
     observer.message(f"training on {hours:.1f} hours of fresh mixtures, on {hardware.device}")
     fit(module, folder, hardware, observer, "Student")
@@ -47,10 +65,25 @@ def train_student(
     return write_calibrated(
         to_onnx(student, collect_rehearsal(student, train, labels, settings.seed)),
         partial(Description, labels, STEP, DELAY_STEPS),
-        Validation(event_trials(val, random), confuser_trials(val, random), val.backgrounds.sounds),
+        Validation(
+            event_trials(val, random),
+            confuser_trials(val, random),
+            val.backgrounds.sounds,
+            weak_trials([clip for clip in clips if clip.split == "val" and clip.label in labels]),
+        ),
         identity | {"mixture_hours": round(hours, 1), "device": hardware.device},
         output,
     )
+
+
+def _weights_of(path: Path, labels: tuple[str, ...]) -> dict[str, Tensor]:
+    if (known := Model(path).description.labels) != labels:
+        raise ModelError(f"{path}: its classes, {', '.join(known)}, are not the corpus's; see roadear adapt")
+    return load_student(path)[0].state_dict()
+
+
+def _digest(model: Path) -> str:
+    return hashlib.sha256(read_model_bytes(model)).hexdigest()[:16]
 
 
 def _fingerprint(clips: Sequence[Clip]) -> str:

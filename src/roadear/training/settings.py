@@ -13,5 +13,7 @@ class Settings:
     learning_rate: float = 3e-3
     weight_decay: float = 0.1
     dropout: float = 0.1
+    taught_share: float = 0.5
+    """Of the mixtures, where there are teachers."""
     round_steps: int = 250
     """Validation and a checkpoint follow each round."""

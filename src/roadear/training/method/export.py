@@ -9,10 +9,10 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from roadear.detection.decoding import Thresholds
 from roadear.detection.description import Description
 from roadear.detection.features import CLIP_SAMPLES, CLIP_STEP_SAMPLES
 from roadear.detection.sensitivity import Sensitivity
+from roadear.detection.thresholds import Thresholds
 from roadear.training.export import trace
 from roadear.training.method.network import AtstSed
 from roadear.training.method.spectra import Fourier
