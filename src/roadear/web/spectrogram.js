@@ -48,7 +48,7 @@ function levelsDb(samples, columns) {
 function shownRangeDb(levels) {
   const sorted = levels.filter((_, index) => index % 7 === 0).sort();
   const quantile = (share) => sorted[Math.floor(share * (sorted.length - 1))];
-  const floor = Math.max(quantile(0.1), quantile(0.999) - 70);
+  const floor = Math.max(quantile(0.25), quantile(0.999) - 70);
   return [floor, Math.max(quantile(0.999), floor + 40)];
 }
 

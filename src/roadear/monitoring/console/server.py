@@ -1,5 +1,6 @@
 """The console on a thread of the process that runs `watch`."""
 
+import asyncio
 import socket
 import threading
 from contextlib import ExitStack
@@ -13,6 +14,19 @@ from roadear.monitoring.settings import Console
 from roadear.monitoring.site import Site
 
 MOST_CONNECTIONS = 256
+_GRACE_S = 0.5
+
+
+class _Server(uvicorn.Server):
+    """uvicorn would wait for a client that has stopped reading, or cancel its request with a traceback."""
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().call_later(_GRACE_S, self._cut_off)
+        await super().shutdown(sockets)
+
+    def _cut_off(self) -> None:
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
 
 
 class ConsoleServer:
@@ -28,7 +42,7 @@ class ConsoleServer:
         self.url = f"http://[{settings.host}]:{port}" if ipv6 else f"http://{settings.host}:{port}"
         self._site = site
         self._live = Live(site)
-        self._server = uvicorn.Server(
+        self._server = _Server(
             uvicorn.Config(
                 Guard(create_app(site, self._live, access), access),
                 lifespan="off",
@@ -58,7 +72,4 @@ class ConsoleServer:
     def _halt(self) -> None:
         self._live.close()
         self._server.should_exit = True
-        self._thread.join(1)
-        # What is still open belongs to a client that has stopped reading or writing.
-        self._server.force_exit = True
-        self._thread.join(2)
+        self._thread.join(5)  # A request may be stuck on a failing disk.
