@@ -57,7 +57,7 @@ class _File:
 
     def top_level(self) -> dict[str, Any]:
         site = self.keys(load_toml(self._path), "")
-        if site.get("version", 1) != 1:
+        if site.pop("version", 1) not in (1, "1"):
             raise self.error("version", "this roadear reads settings of version 1")
         site.setdefault("data_dir", str(WatchSettings().data_dir))
         return self.table(site, WatchSettings, "")
