@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from roadear.cli.adapt import adapt
 from roadear.cli.dataset import dataset
 from roadear.cli.demo import demo
 from roadear.cli.detect import detect
@@ -16,6 +17,7 @@ from roadear.cli.evaluate import evaluate
 from roadear.cli.events import events
 from roadear.cli.messages import say
 from roadear.cli.mute import mute
+from roadear.cli.probe import probe
 from roadear.cli.reproduce import reproduce
 from roadear.cli.score import score
 from roadear.cli.train import train
@@ -23,7 +25,7 @@ from roadear.cli.watch import watch
 from roadear.errors import RoadearError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (detect, watch, events, mute, score, evaluate, dataset, train, reproduce, demo):
+for command in (detect, watch, probe, events, mute, score, evaluate, dataset, train, adapt, reproduce, demo):
     app.command()(command)
 app.command("test-alarm")(drill)
 

@@ -4,6 +4,7 @@ import errno
 import random
 import time
 from collections.abc import Iterator
+from itertools import chain
 from typing import NoReturn
 
 import av
@@ -11,7 +12,7 @@ import numpy as np
 from av.container import InputContainer
 
 from roadear.audio.faults import Unreadable
-from roadear.audio.timebase import Samples
+from roadear.audio.timebase import Samples, to_samples
 from roadear.monitoring.cameras.packets import LiveTrack
 from roadear.monitoring.cameras.sources import Source
 from roadear.monitoring.cameras.wire import Kind, Sender
@@ -24,6 +25,7 @@ _SLOWLY: Backoff = (5, 60)
 _RARELY: Backoff = (5, 300)  # Cameras lock an account after a few refused logins.
 _STEADY_S = 10
 """After a connection that lasted this long, the waits start from the first again."""
+_OPENING_SAMPLES = to_samples(1)
 
 
 class _Lasting(Unreadable):
@@ -62,7 +64,7 @@ class NetworkReader:
         except Unreadable as error:
             return str(error), _SOON
         except (av.ExitError, TimeoutError):
-            return f"no answer within {self._source.stall_s:g} s", _SOON
+            return f"no answer within {self._source.open_s:g} s", _SOON
         except (av.InvalidDataError, av.ArgumentError):
             return "the answer is not audio or video in a supported format", _SOON
         except av.FFmpegError as error:
@@ -80,7 +82,7 @@ class NetworkReader:
             format="rtsp" if source.kind == "rtsp" else None,
             container_options=source.options,
             metadata_errors="replace",
-            timeout=source.stall_s,
+            timeout=(source.open_s, source.stall_s),
         )
 
     def _listen(self, container: InputContainer) -> str:
@@ -100,12 +102,16 @@ class NetworkReader:
 
     def _once(self, blocks: Iterator[Samples]) -> Iterator[Samples]:
         """Refuse to hear a recording twice. Its length tells nothing: live streams declare false ones."""
+        opening: list[Samples] = []
         for block in blocks:
-            if np.ptp(block):
-                opening, self._last_opening = self._last_opening, block.tobytes()
-                if opening == self._last_opening:
-                    raise _Lasting("serves a recording, which has been heard, and not a live stream")
+            if opening or np.ptp(block):
+                opening.append(block)
+            else:
                 yield block
+            if sum(map(len, opening)) >= _OPENING_SAMPLES:
                 break
-            yield block
-        yield from blocks
+        if opening:
+            earlier, self._last_opening = self._last_opening, np.concatenate(opening).tobytes()
+            if earlier == self._last_opening:
+                raise _Lasting("sends the same audio on every connection, so it is not a live microphone")
+        yield from chain(opening, blocks)

@@ -13,7 +13,11 @@ from roadear.monitoring.cameras.sources import Source
 from roadear.monitoring.cameras.wire import Kind, Receiver, Report
 
 _START_S = 30
-GRACE_S = 5
+
+
+def patience_s(source: Source) -> float:
+    """Opening and probing have a timeout each, and then the first audio has one."""
+    return 2 * source.open_s + source.stall_s + 5
 
 
 class Link:
@@ -25,8 +29,7 @@ class Link:
         self.open = True
         self.receiver = Receiver(end)
         self.deadline = time.monotonic() + _START_S
-        # Opening and probing have a timeout each, and then the first audio has one.
-        self._patience_s = 3 * source.stall_s + GRACE_S
+        self._patience_s = patience_s(source)
 
     def receive(self, now: float) -> list[Report] | None:
         reports = self.receiver.receive()

@@ -22,6 +22,11 @@ class Source:
     def finite(self) -> bool:
         return self.kind in ("file", "pcm")
 
+    @property
+    def open_s(self) -> float:
+        """FFmpeg opens a WAV stream only after 64 kB, which may be 8 s of it."""
+        return 2 * self.stall_s if self.kind == "http" else self.stall_s
+
 
 def describe(codec: str, rate: int, channels: int) -> str:
     layout = {1: "mono", 2: "stereo"}.get(channels, f"{channels} channels")
