@@ -38,7 +38,7 @@ def year_of_events(count: int) -> Iterator[StoredEvent]:
         id, onset = f"{draw.getrandbits(128):032x}", START + YEAR_S * number / count
         if number % 5 in (1, 2, 4):
             incident, camera = id, CAMERAS[int(len(CAMERAS) * draw.random() ** 2)]
-        (label,) = draw.choices(LABELS, (10, 50, 8, 1, 20, 11))
+        (label,) = draw.choices(LABELS, (10, 1, 20, 8, 11, 50))
         (status,) = draw.choices(("alarm", "grouped", "muted"), (70, 25, 5))
         (verdict,) = draw.choices((None, "confirmed", "rejected", "relabelled"), (60, 20, 18, 2))
         yield StoredEvent(

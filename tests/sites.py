@@ -12,7 +12,7 @@ from roadear.monitoring.records import CameraStatus, DestinationStatus, Health, 
 from roadear.monitoring.settings import Camera, Console, WatchSettings
 from roadear.monitoring.store import Store, StoredEvent
 
-LABELS = ("car_crash", "tire_skid", "gunshot", "explosion", "glass_break", "scream")
+LABELS = ("car_crash", "explosion", "glass_break", "gunshot", "scream", "tire_skid")
 TOKEN = "3f9c1d7e5b2a48c6a0e4"
 
 
@@ -83,7 +83,7 @@ class StagedSite:
         self._mutes.pop(id, None)
 
     def test_alarm(self, camera=None):
-        return self.hear("car_crash", camera or next(iter(self.statuses)), status="test")
+        return self.hear("test", camera or next(iter(self.statuses)), status="test")
 
 
 @contextmanager

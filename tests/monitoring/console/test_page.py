@@ -89,7 +89,7 @@ def test_an_operator_hears_plays_and_reviews_alarms(browser, site, server):
 
         shot = site.hear("gunshot", "south", onset=crash.onset + 9)
         expect(rows).to_have_count(4)
-        for key in "xc4":
+        for key in "xc2":
             page.keyboard.press(key)
         expect(page.locator("#reviews li")).to_contain_text(["as explosion", "Confirmed", "Rejected"])
         assert site.store.event(crash.id).reviewed_label == "explosion"
@@ -109,7 +109,7 @@ def test_an_operator_hears_plays_and_reviews_alarms(browser, site, server):
         programs.wait_for(lambda: not site.mutes())
         page.click("#test-open")
         page.click("#test .primary")
-        expect(page.locator("#ringing")).to_contain_text("Test: Car crash")
+        expect(page.locator("#ringing")).to_contain_text("Test · north")
 
 
 def test_filters_pages_and_names_with_many_cameras(browser, tmp_path):

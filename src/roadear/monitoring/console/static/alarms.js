@@ -14,7 +14,12 @@ const ringing = new Map();
 let unreviewed = null;
 
 export const isRinging = () => ringing.size > 0;
-export const newestAlarm = () => [...ringing.values()].at(-1) ?? unreviewed?.events[0];
+
+/** A test never hides a real alarm. */
+export function newestAlarm() {
+  const events = [...ringing.values()];
+  return events.findLast(({ status }) => status === "alarm") ?? events.at(-1) ?? unreviewed?.events[0];
+}
 
 /** As the tab's title shows it. */
 export function unreviewedCount() {
@@ -65,8 +70,7 @@ function remember(event) {
 }
 
 function describe(event) {
-  const test = event.status === "test" ? "Test: " : "";
-  return `${test}${labelName(event.event_label)} · ${event.camera} · ${clock(event.onset)}`;
+  return `${labelName(event.event_label)} · ${event.camera} · ${clock(event.onset)}`;
 }
 
 function show() {
