@@ -82,6 +82,7 @@ class Mosquitto:
     def __exit__(self, *_):
         for subscriber in self._subscribers:
             subscriber.close()
+        self._subscribers.clear()
         self.kill()
 
     def start(self):
@@ -92,9 +93,13 @@ class Mosquitto:
         programs.wait_for(self._listening)
 
     def kill(self):
-        if self._process:
+        if self._process and self._process.poll() is None:
+            # What is queued for a subscriber that has yet to come back would die with the broker.
+            programs.wait_for(lambda: all(subscriber.served.is_set() for subscriber in self._subscribers))
             self._process.kill()
             self._process.wait()
+            for subscriber in self._subscribers:
+                subscriber.served.clear()
 
     @contextmanager
     def frozen(self):
@@ -127,17 +132,21 @@ class Subscriber:
 
     def __init__(self, port, topic):
         self.received = []
-        subscribed = threading.Event()
+        self.served = threading.Event()
         self.client = Client(CallbackAPIVersion.VERSION2, secrets.token_hex(8), clean_session=False)
-        self.client.on_subscribe = lambda *_: subscribed.set()
+        self.client.on_subscribe = lambda *_: self.served.set()
+        # The broker answers this after it has written all that it had queued.
+        self.client.on_unsubscribe = self.client.on_subscribe
+        self.client.on_connect = lambda client, _data, flags, *_: (
+            client.unsubscribe("nothing") if flags.session_present else client.subscribe(topic)
+        )
         self.client.on_message = lambda _client, _data, message: self.received.append(
             Published(message.topic, message.payload.decode(), message.retain)
         )
         self.client.reconnect_delay_set(0.1, 0.1)
         self.client.connect(HOST, port)
-        self.client.subscribe(topic)
         self.client.loop_start()
-        programs.wait_for(subscribed.is_set)
+        programs.wait_for(self.served.is_set)
 
     def payloads(self, topic):
         return [message.payload for message in list(self.received) if message.topic == topic]

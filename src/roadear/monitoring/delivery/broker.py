@@ -19,6 +19,8 @@ from roadear.monitoring.settings import Mqtt
 
 ANSWER_S = 5.0
 KEEPALIVE_S = 10
+IN_FLIGHT = 10
+"""Of states. paho does not heed the limit that a broker announces, so this is a low one."""
 QUOTA_EXCEEDED = 0x97
 CONNACK = 0
 """Stands for the answer to a connection, among packet ids that start at 1."""
@@ -26,7 +28,7 @@ PROTOCOLS = {"5": MQTTProtocolVersion.MQTTv5, "3.1.1": MQTTProtocolVersion.MQTTv
 
 
 class Broker:
-    """Each connection has a new paho client, so paho never queues or resends: the outbox alone does that."""
+    """Each connection has a new paho client, and each call awaits its answers, so only the outbox queues."""
 
     def __init__(self, settings: Mqtt, will_topic: str, on_message: Callable[[MQTTMessage], None]) -> None:
         _check(settings)
@@ -37,7 +39,6 @@ class Broker:
         # Random, since a broker drops a client when another takes its id, and hosts are often clones.
         self._client_id = f"roadear{secrets.token_hex(8)}"
         self._client: Client | None = None
-        self._awaited: int | None = None
         self._answers: dict[int, ReasonCode] = {}
 
     @property
@@ -57,10 +58,10 @@ class Broker:
         client.on_message = lambda _client, _data, message: self._on_message(message)
         client.will_set(self._will_topic, OFFLINE, qos=1, retain=True)
         client.connect_timeout = ANSWER_S
+        client.max_inflight_messages = IN_FLIGHT
         if settings.username:
-            client.username_pw_set(
-                settings.username, settings.password and settings.password.get_secret_value()
-            )
+            password = settings.password.get_secret_value() if settings.password else None
+            client.username_pw_set(settings.username, password)
         if self._tls:
             client.tls_set_context(self._tls)
         try:
@@ -74,13 +75,17 @@ class Broker:
     def subscribe(self, topic: str) -> None:
         self._live().subscribe(topic)
 
-    def retain(self, topic: str, payload: str) -> None:
-        """Publish a state without waiting. If it is lost, so is the connection, and the next repeats it."""
-        self._live().publish(topic, payload, qos=0, retain=True)
+    def retain(self, states: dict[str, str]) -> list[str]:
+        """Publish each topic's state, and return the topics that the broker refused."""
+        client = self._live()
+        packets = {
+            topic: client.publish(topic, text, qos=1, retain=True).mid for topic, text in states.items()
+        }
+        return [topic for topic, packet in packets.items() if self._await(packet).is_failure]
 
-    def publish(self, topic: str, payload: bytes | str, retain: bool = False) -> None:
-        """Return once the broker has taken the message. Only one is ever unacknowledged."""
-        answer = self._await(self._live().publish(topic, payload, qos=1, retain=retain).mid)
+    def publish(self, topic: str, payload: bytes) -> None:
+        """Return once the broker has taken the message."""
+        answer = self._await(self._live().publish(topic, payload, qos=1).mid)
         if answer.is_failure:
             kind = Undelivered if answer.value == QUOTA_EXCEEDED else Refused
             raise kind(f"the broker refused a message: {answer}")
@@ -105,30 +110,25 @@ class Broker:
     def disconnect(self) -> None:
         """Leave in good order, so that the broker discards the last will."""
         self._live().disconnect()
-        self.drop()
 
     def drop(self) -> None:
         if self._client and (stream := self._client.socket()):
             stream.close()
-        self._client = self._awaited = None
+        self._client = None
         self._answers.clear()
 
     def _connected(self, _client: Client, _data: None, _flags: object, answer: ReasonCode, _: object) -> None:
         self._answers[CONNACK] = answer
 
     def _published(self, _client: Client, _data: None, packet: int, answer: ReasonCode, _: object) -> None:
-        # paho also calls this for a retained state, as soon as that is written.
-        if packet == self._awaited:
-            self._answers[packet] = answer
+        self._answers[packet] = answer
 
     def _await(self, packet: int) -> ReasonCode:
-        self._awaited = packet
         deadline = time.monotonic() + ANSWER_S
         while packet not in self._answers:
             if (left_s := deadline - time.monotonic()) <= 0:
                 raise self._lost("no answer in time")
             self.exchange(left_s)
-        self._awaited = None
         return self._answers.pop(packet)
 
     def _live(self) -> Client:

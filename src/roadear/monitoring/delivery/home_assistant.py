@@ -3,7 +3,6 @@
 import json
 from importlib.metadata import version
 
-from roadear.monitoring.alarms.desk import TEST_LABEL
 from roadear.monitoring.delivery.topics import Topics, safe_id
 
 # The templates are constants, so no name from the settings is ever evaluated. Empty output is ignored.
@@ -32,7 +31,7 @@ def discovery(prefix: str, topics: Topics, labels: dict[str, tuple[str, ...]]) -
             "unique_id": f"{device}_alarm",
             "icon": "mdi:alarm-light",
             "state_topic": topics.event(camera),
-            "event_types": [*classes, TEST_LABEL],
+            "event_types": classes,
             "value_template": ALARM_TEMPLATE,
         }
         deaf = {
