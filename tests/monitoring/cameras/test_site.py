@@ -2,7 +2,6 @@
 
 import base64
 import logging
-import os
 import socket
 from contextlib import ExitStack
 from itertools import chain, repeat
@@ -38,6 +37,9 @@ def site(street, tmp_path_factory):
             {
                 "aac": rtsp.recording(folder / "aac.nut", samples),
                 "locked": rtsp.recording(folder / "g711.nut", samples, "g711"),
+                "gap": media.write(
+                    folder / "gap.nut", samples, codec="aac", video="libx264", retime=_without_middle
+                ),
                 "film": rtsp.recording(folder / "film.nut", None),
             }
         )
@@ -51,6 +53,7 @@ def site(street, tmp_path_factory):
             "udp": {"source": server.url("aac"), "transport": "udp"},
             "audio only": {"source": server.url("aac"), "audio_only": True},
             "film": {"source": server.url("film"), "deaf_s": 1},
+            "audio stops": {"source": server.url("gap"), "stall_s": 2},
             "wrong login": {"source": server.url("locked"), **login},
             "wrong path": {"source": server.url("nothing?password={password}"), **login},
             "file": {"source": str(wav), "sensitivity": "high"},
@@ -76,6 +79,10 @@ def site(street, tmp_path_factory):
         )
 
 
+def _without_middle(time):
+    return None if 1 < time < 6.5 else time
+
+
 def _http_cameras(http, wav, segment, bait, login):
     def basic(request):
         expected = f"Basic {base64.b64encode(f'operator:{PASSWORD}'.encode()).decode()}"
@@ -96,7 +103,7 @@ def _http_cameras(http, wav, segment, bait, login):
     answers = {
         "recording": lambda _: [wav.read_bytes()],
         "flood": lambda _: chain([live.wav_head()], repeat(bytes(1 << 16))),
-        "garbage": lambda _: (os.urandom(1 << 16) for _ in range(40)),
+        "garbage": lambda _: [np.random.default_rng(0).bytes(1 << 21)],
         "absurd": lambda _: [live.wav_head(768_000, 64), bytes(1 << 21)],
         "hls.m3u8": playlist("part.ts"),
         "local.m3u8": playlist(segment.as_uri()),
@@ -169,6 +176,10 @@ def test_a_playlist_reaches_no_other_protocol(site):
 def test_a_connection_that_falls_silent_is_made_again_without_an_alarm(site):
     wait_for(lambda: site.status("half open").connections > 1)
     assert site.heard.healths("half open") == ["listening"]
+
+
+def test_video_without_its_audio_is_given_up(site):
+    assert wait_for(lambda: site.status("audio stops").reason == "sent no usable audio for 2 s")
 
 
 def test_a_recording_on_a_web_server_is_heard_once(site, detector):

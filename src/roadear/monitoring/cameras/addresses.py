@@ -37,6 +37,7 @@ def source_of(camera: Camera) -> Source:
     text = camera.source.get_secret_value()
     scheme = re.match(r"([a-z][a-z0-9+.-]*)://", text.lower())
     kind: Literal["rtsp", "http", "file", "pcm"]
+    options: dict[str, str]
     if text == "-":
         _check_pcm(camera)
         kind, options = "pcm", {}

@@ -58,4 +58,6 @@ class Clip:
         return self._copied >= self._stop
 
     def samples(self) -> Samples:
-        return np.concatenate(self._parts)[: self._stop - self.start] / np.float32(32768)
+        samples = np.concatenate(self._parts)[: self._stop - self.start].astype(np.float32)
+        samples /= 32768
+        return samples

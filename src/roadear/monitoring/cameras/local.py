@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from typing import cast
 
 import av
 
@@ -33,7 +34,7 @@ def read_pcm(source: Source, sender: Sender) -> None:
 
 
 def _frames(source: Source) -> Iterator[Piece]:
-    decoder = av.AudioCodecContext.create(f"pcm_{source.pcm_format}", "r")
+    decoder = cast(av.AudioCodecContext, av.CodecContext.create(f"pcm_{source.pcm_format}", "r"))
     decoder.sample_rate, decoder.layout = source.pcm_rate, f"{source.pcm_channels}c"
     frame_bytes = PCM_BYTES[source.pcm_format] * source.pcm_channels
     data = b""

@@ -21,7 +21,7 @@ from roadear.monitoring.cameras.wire import Dismissed, Kind, Sender
 
 
 def main() -> None:
-    # A service manager signals every process. The parent must still get the audio that is on its way.
+    # A service manager signals every process, and the parent would take the end of this one for a fault.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     with socket.socket(fileno=int(sys.argv[1])).makefile("rb") as orders:
