@@ -20,3 +20,6 @@ class Event:
     @property
     def duration(self) -> Seconds:
         return self.offset - self.onset
+
+    def overlaps(self, other: "Event") -> bool:
+        return self.onset < other.offset and other.onset < self.offset

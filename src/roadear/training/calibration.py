@@ -128,8 +128,7 @@ class Calibration:
         terms = (replace(shape, confidence_weights=weights) for weights in ((0, 1, 0), (0, 0, 1)))
         for trial, peaks, shares in zip(trials, *(self._decoded(trials, t) for t in terms), strict=True):
             for found, share in zip(peaks, shares, strict=True):
-                own = (event for event in trial.events if event.label == found.label)
-                right = any(event.onset < found.offset and found.onset < event.offset for event in own)
+                right = any(event.label == found.label and event.overlaps(found) for event in trial.events)
                 yield Candidate(found.label, found.confidence, share.confidence, right, weight)
 
     def _merit(self, thresholds: Thresholds) -> float:

@@ -30,13 +30,18 @@ class Rehearsal(NamedTuple):
     classes: Tensor  # excerpts x steps x classes, as in a batch, times 255
     starts: Tensor  # excerpts x steps, likewise
 
+    def only(self, chosen: Tensor) -> "Rehearsal":
+        return Rehearsal(self.activations[chosen], self.scale, self.classes[chosen], self.starts[chosen])
+
 
 @torch.no_grad()
-def collect_rehearsal(student: Student, bank: Bank, labels: Sequence[str], seed: int) -> Rehearsal:
+def collect_rehearsal(
+    student: Student, bank: Bank, labels: Sequence[str], seed: int, count: int = _EXCERPTS
+) -> Rehearsal:
     """Each excerpt begins just before an event, or anywhere in a scene that has none."""
     random = np.random.default_rng(seed)
     excerpts = []
-    for _ in range(_EXCERPTS):
+    for _ in range(count):
         batch = to_batch([draw_scene(bank, random, SCENE_STEPS * STEP)], labels)
         activations = student.encode(batch.power, student.initial_state(1))[0]
         onset = int(batch.starts.argmax()) if batch.starts.any() else int(random.integers(SCENE_STEPS))
@@ -45,8 +50,19 @@ def collect_rehearsal(student: Student, bank: Bank, labels: Sequence[str], seed:
             [t[0, first : first + _EXCERPT_STEPS] for t in (activations, batch.classes, batch.starts)]
         )
     activations, classes, starts = (torch.stack(column) for column in zip(*excerpts, strict=True))
+    return _packed(activations, _bytes(255 * classes), _bytes(255 * starts))
+
+
+def joined(old: Rehearsal, new: Rehearsal) -> Rehearsal:
+    """`new` may have further classes, after those of `old`."""
+    widened = torch.nn.functional.pad(old.classes, (0, new.classes.shape[2] - old.classes.shape[2]))
+    activations = torch.cat([old.activations * old.scale, new.activations * new.scale])
+    return _packed(activations, torch.cat([widened, new.classes]), torch.cat([old.starts, new.starts]))
+
+
+def _packed(activations: Tensor, classes: Tensor, starts: Tensor) -> Rehearsal:
     scale = activations.amax(dim=(0, 1)).clamp(min=1e-6) / 255
-    return Rehearsal(_bytes(activations / scale), scale, _bytes(255 * classes), _bytes(255 * starts))
+    return Rehearsal(_bytes(activations / scale), scale, classes, starts)
 
 
 def _bytes(values: Tensor) -> Tensor:
