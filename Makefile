@@ -15,7 +15,7 @@ test: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 benchmark: .venv/.test
 	$(BIN)/python -m pip install --quiet --group benchmarks
@@ -29,5 +29,5 @@ benchmark: .venv/.test
 
 .venv/.test: .venv/.run
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
-	$(BIN)/python -m pip install --quiet --group dev --editable ".[train]"
+	$(BIN)/python -m pip install --quiet --group dev --editable ".[train,cluster]"
 	@touch $@

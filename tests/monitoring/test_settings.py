@@ -1,7 +1,6 @@
 import re
 from pathlib import Path
 
-import broker
 import pytest
 
 from roadear.cli.sources import camera_names
@@ -10,6 +9,8 @@ from roadear.monitoring.links import render_link
 from roadear.monitoring.service import check
 from roadear.monitoring.settings import Camera, Clips, Schedule, WatchSettings
 from roadear.monitoring.settings_file import read_data_dir, read_settings
+
+import broker
 
 ROOT = Path(__file__).parents[2]
 NORTH = '[[camera]]\nname = "north"\nsource = "rtsp://u:hunter2@127.0.0.1/a"\n'

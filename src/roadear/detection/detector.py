@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from roadear.audio import Recording, Samples, Source, to_seconds
-from roadear.detection.decoding import Decoder, Thresholds
+from roadear.detection.decoding import Decoder
 from roadear.detection.model import Model
 from roadear.detection.scoring import open_scorer
 from roadear.detection.sensitivity import Sensitivity
+from roadear.detection.thresholds import Thresholds
 from roadear.errors import AudioError
 from roadear.events import Event
 

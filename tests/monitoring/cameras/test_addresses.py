@@ -3,7 +3,6 @@
 from dataclasses import replace
 from urllib.parse import unquote, urlsplit
 
-import live
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +13,7 @@ from roadear.monitoring.cameras import Cameras, watching
 from roadear.monitoring.cameras.addresses import source_of
 from roadear.monitoring.settings import Camera
 
+import live
 import media
 
 URL = "rtsp://127.0.0.1/never-opened"

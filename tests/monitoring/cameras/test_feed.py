@@ -6,7 +6,6 @@ import time
 from itertools import pairwise
 from types import SimpleNamespace
 
-import live
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -27,6 +26,7 @@ from roadear.monitoring.settings import Camera
 from roadear.synthesis.street import traffic
 
 import checks
+import live
 import media
 
 RATE = 16_000

@@ -1,9 +1,9 @@
 import re
 
-import live
 import numpy as np
 
 import checks
+import live
 
 
 def test_it_shows_the_format_the_level_the_scores_and_the_alarms(street, detector, tmp_path):

@@ -5,7 +5,6 @@ import subprocess
 import threading
 from contextlib import contextmanager
 
-import live
 import numpy as np
 import psutil
 import pytest
@@ -14,6 +13,7 @@ from roadear.monitoring.cameras import Cameras, processes, supervision
 from roadear.monitoring.settings import Camera
 
 import checks
+import live
 import media
 from programs import wait_for
 

@@ -10,16 +10,16 @@ from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import parse_qs, quote, urlsplit
 
-import broker
-import live
 import numpy as np
 import pytest
-import rtsp
 
 from roadear import detect
 from roadear.monitoring.settings import Camera
 
+import broker
+import live
 import media
+import rtsp
 from programs import wait_for
 
 PASSWORD = "hunter2@#%41/:[]&+ é"

@@ -1,13 +1,13 @@
 import threading
 from collections import defaultdict
 
-import broker
 import pytest
 
 from roadear.monitoring.delivery import Delivery, destination_names, sender
 from roadear.monitoring.records import CameraStatus, Health, Message, MessageType
 from roadear.monitoring.settings import WatchSettings
 
+import broker
 import programs
 
 

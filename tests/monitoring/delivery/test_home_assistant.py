@@ -2,7 +2,6 @@ import json
 import re
 
 import pytest
-from broker import HOST, Mosquitto
 from hypothesis import given
 from hypothesis import strategies as st
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -11,6 +10,7 @@ from roadear.monitoring.delivery.topics import safe_id
 from roadear.monitoring.records import CameraStatus, Health, MessageType
 
 import programs
+from broker import HOST, Mosquitto
 
 NAMES = ["gate", "Gate", "a/b", "a-b", "a b", "#", "+", "<script>", "{{ 7 * 7 }}", "चौक", "पुल", "x" * 300]
 STATUS = "roadear/roadear/status"

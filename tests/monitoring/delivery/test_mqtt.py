@@ -5,13 +5,13 @@ import sys
 import threading
 
 import pytest
-from broker import HOST, Mosquitto
 
 from roadear.monitoring.delivery import broker as connection
 from roadear.monitoring.delivery import sender
 from roadear.monitoring.records import CameraStatus, Health
 
 import programs
+from broker import HOST, Mosquitto
 
 STATUS = "roadear/roadear/status"
 

@@ -2,12 +2,12 @@ import json
 import sqlite3
 
 import pytest
-from broker import HOST, Receiver
 
 from roadear.errors import RoadearError
 from roadear.monitoring.delivery import destination_names, sender
 
 import programs
+from broker import HOST, Receiver
 
 
 def refusing(camera, status):

@@ -7,7 +7,6 @@ import time
 from email.utils import formatdate
 
 import pytest
-from broker import HOST, Receiver
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +14,7 @@ from roadear.monitoring.delivery import webhook
 from roadear.monitoring.delivery.webhook import LONGEST_RETRY_AFTER_S, retry_after_s
 
 import programs
+from broker import HOST, Receiver
 
 
 def in_turn(*answers):
