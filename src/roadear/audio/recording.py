@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from typing import Self
 from warnings import warn
 
@@ -31,6 +32,8 @@ class Recording:
     name: str
     duration_s: float | None
     """What the container declares: a hint for progress bars, which may be wrong."""
+    started: datetime | None
+    """The clock time of time zero, if the container tells. Without a zone, it is the camera's local time."""
     warnings: list[str]
     """What was skipped or repaired, one line each, without the name. Complete when `blocks` ends."""
 
@@ -43,6 +46,7 @@ class Recording:
             track = Track(opened, self._warn)
             self._cleanup = cleanup.pop_all()
         self.duration_s = track.duration_s
+        self.started = track.started
         self._blocks = self._read(track, PIPE_BLOCK_S if opened.size is None else FILE_BLOCK_S)
 
     def __enter__(self) -> Self:

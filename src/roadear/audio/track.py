@@ -11,6 +11,7 @@ from av.stream import Discard, Disposition, Stream
 
 from roadear.audio.container import Input
 from roadear.audio.faults import Unreadable, Warn, position
+from roadear.audio.start_time import dahua_start, tagged_start
 from roadear.audio.timeline import Gap, Timed, Timeline
 
 JITTER_S = 0.1
@@ -50,6 +51,7 @@ class Track:
             warn,
         )
         self.duration_s = _duration_s(container, zero_s or 0.0)
+        self.started = dahua_start(zero_s) if self._format == "dhav" else tagged_start(container.metadata)
 
     def pieces(self) -> Iterator[AudioFrame | Gap]:
         yield from self._timeline.place(self._decode())
