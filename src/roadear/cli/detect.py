@@ -1,9 +1,6 @@
 """`roadear detect`: the events in recordings."""
 
-import os
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -11,10 +8,10 @@ import typer
 
 from roadear.annotations.writers import Format, event_writer
 from roadear.cli.messages import say
+from roadear.cli.outputs import checked_output, opened_output
 from roadear.cli.progress import ProgressBar
 from roadear.detection.sensitivity import Sensitivity
 from roadear.errors import RoadearError
-from roadear.files import atomic_path
 
 if TYPE_CHECKING:
     from roadear.detection.jobs import Report
@@ -46,34 +43,42 @@ def detect(
     model: Annotated[
         Path | None, typer.Option(help="A model file to use in place of the shipped one.")
     ] = None,
-    jobs: Annotated[int, typer.Option("--jobs", "-j", min=0, help="Files at a time; 0 is one a core.")] = 1,
+    jobs: Annotated[
+        int | None,
+        typer.Option(
+            "--jobs", "-j", min=0, show_default="1, or 0 with --ray", help="Files at a time; 0 is one a core."
+        ),
+    ] = None,
+    timeout: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            metavar="SECONDS",
+            show_default="60, or 0 for a single file",
+            help="Give up on a file that makes no progress for this long; 0 is never.",
+        ),
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on the Ray cluster at HOST:PORT.")
+    ] = None,
 ) -> None:
     """Find incidents in recordings, each with its onset and offset."""
     from roadear.audio import find_recordings
-    from roadear.audio.search import MEDIA_SUFFIXES
-    from roadear.detection.jobs import scan
+    from roadear.detection.jobs import Plan, scan
 
     found = find_recordings(paths)
     format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", Format.table)
     if format is Format.audacity and len(found) > 1:
         raise RoadearError(f"an Audacity label track holds one recording, not {len(found)}; use tsv or csv")
-    if output == Path("-") or (output and _is_open_as(output, sys.stdout)):
-        output = None
-    if output and output.is_file():
-        inputs = [path for path in (*found, model) if path and path.exists()]
-        is_input = any(map(output.samefile, inputs)) or _is_open_as(output, sys.stdin)
-        if is_input or output.suffix.lower() in MEDIA_SUFFIXES:
-            raise RoadearError(
-                f"{output}: the results would overwrite a recording or a model; name another file"
-            )
-    sources = [sys.stdin.buffer if path == Path("-") else path for path in found]
-    reports = scan(sources, model, sensitivity, jobs)
-    with _opened(output) as stream:
-        written, failed = write_reports(reports, len(sources), format, stream)
-        if failed == len(sources) and not written:
+    output = checked_output(output, [*found, model])
+    plan = Plan(model, sensitivity, jobs, timeout, ray)
+    # The scan is outermost, so that its journal goes only when every output is in place.
+    with scan(found, plan, output, say) as reports, opened_output(output) as stream:
+        written, failed = write_reports(reports, len(found), format, stream)
+        if failed == len(found) and not written:
             raise typer.Exit(1)  # With nothing to show, earlier results in the output file stay.
     if failed:
-        say(f"{failed} of {len(sources)} recordings could not be read in full")
+        say(f"{failed} of {len(found)} recordings could not be read in full")
         raise typer.Exit(1)
 
 
@@ -98,19 +103,3 @@ def write_reports(reports: Iterable["Report"], total: int, format: Format, strea
             bar.update(done + report.progress, f"{done} of {total} files, {written} events")
     writer.close()
     return written, failed
-
-
-def _is_open_as(path: Path, stream: TextIO) -> bool:
-    try:
-        return os.path.samestat(path.stat(), os.fstat(stream.fileno()))
-    except OSError:  # The path does not exist yet, or the stream is not a file.
-        return False
-
-
-@contextmanager
-def _opened(output: Path | None) -> Iterator[TextIO]:
-    if output is None:
-        yield sys.stdout
-        return
-    with atomic_path(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
-        yield stream

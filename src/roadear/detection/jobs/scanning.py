@@ -1,0 +1,69 @@
+"""A job from start to end: where its recordings are heard, and what is kept of them."""
+
+import math
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from roadear.detection.detector import Detector
+from roadear.detection.jobs.hearing import PortableDetector, hear
+from roadear.detection.jobs.reports import STANDARD_INPUT, News, Report, Task, in_order
+from roadear.detection.model import SHIPPED_MODEL, read_model_bytes
+
+TIMEOUT_S = 60.0
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    model: Path | None = None
+    sensitivity: str = "normal"
+    jobs: int | None = None
+    """Files at a time, with 0 for one a core. By default, one on this machine and one a core on a cluster."""
+    timeout_s: float | None = None
+    """How long a file may make no progress, with 0 for ever. By default, a file alone has for ever."""
+    ray: str | None = None
+    """The address of a cluster."""
+
+
+@contextmanager
+def scan(
+    paths: Sequence[Path], plan: Plan, output: Path | None, say: Callable[[str], None]
+) -> Iterator[Iterator[Report]]:
+    """Yield reports in the order of `paths`, where - is standard input. One that fails never stops the rest.
+
+    Several recordings get a journal beside `output`, which is deleted when the block ends without an error.
+    So whatever is made of the reports must be saved within the block.
+    """
+    detector = Detector(plan.model, plan.sensitivity)
+    tasks = [
+        Task(index, "<stdin>" if path == STANDARD_INPUT else path, path)
+        for index, path in enumerate(map(str, paths))
+    ]
+    if len(tasks) == 1 and not (plan.timeout_s or plan.ray):
+        yield hear(detector, tasks[0])
+        return
+    portable = PortableDetector(read_model_bytes(plan.model or SHIPPED_MODEL), plan.sensitivity, detector)
+    with ExitStack() as cleanup:
+        if output is None or len(tasks) == 1 or (output.exists() and not output.is_file()):
+            news = _start(tasks, plan, portable, cleanup)
+            yield in_order((index, report) for index, report in news if report)
+            return
+        from roadear.detection.jobs.journal import open_journal
+
+        journal = cleanup.enter_context(open_journal(output, portable))
+        if recalled := sum(map(journal.recall, tasks)):
+            say(f"resuming: {recalled} of {len(tasks)} recordings are in {journal.path}")
+        yield in_order(journal.keep(tasks, _start(tasks, plan, portable, cleanup)))
+
+
+def _start(tasks: list[Task], plan: Plan, detector: PortableDetector, cleanup: ExitStack) -> Iterator[News]:
+    from roadear.detection.jobs.crew import Crew  # A one-file run starts sooner without these.
+    from roadear.processes import usable_cores
+
+    timeout_s = TIMEOUT_S if plan.timeout_s is None else plan.timeout_s or math.inf
+    size = 1 if plan.jobs is None else plan.jobs or usable_cores()
+    crew = Crew(detector, size, timeout_s, fork=sys.platform == "linux")
+    return cleanup.enter_context(closing(crew)).hear(deque(tasks))
