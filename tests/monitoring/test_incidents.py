@@ -70,10 +70,22 @@ def test_a_crash_that_was_first_taken_for_something_quiet_is_announced(options):
     assert of_type(messages, "alarm.ended", "alarm_id")[-1] == ("1",)
 
 
-def test_an_alarm_stands_for_its_final_class():
-    stored, messages = play([(0, "explosion>car_crash"), (1, "car_crash"), (2, "explosion")])
-    assert [event.status for event in stored] == ["alarm", "grouped", "alarm"]
-    assert of_type(messages, "alarm.ended", "event_label") == [("car_crash",), ("explosion",)]
+def test_an_alarm_that_changed_its_class_covers_neither():
+    script = enumerate(["explosion>car_crash", "car_crash", "explosion", "car_crash", "explosion"])
+    stored, messages = play(script)
+    assert [event.status for event in stored] == ["alarm"] * 3 + ["grouped"] * 2
+    assert of_type(messages, "alarm.started", "event_label")[1:] == [("car_crash",), ("explosion",)]
+
+
+def test_a_volley_whose_shots_all_start_as_something_else_is_no_flood():
+    _, messages = play([(onset, "explosion>gunshot") for onset in range(20)])
+    assert of_type(messages, "alarm.started", "event_label") == [("explosion",), ("gunshot",)]
+
+
+def test_muted_events_do_not_join_two_crashes():
+    fireworks = [(onset, "explosion") for onset in range(2, 60, 2)]
+    _, messages = play([(0, "car_crash"), *fireworks, (60, "car_crash")], muted=["explosion"])
+    assert of_type(messages, "alarm.started", "event_label", "raises") == [("car_crash", False)] * 2
 
 
 def test_muted_events_are_stored_and_unwatched_ones_are_not():

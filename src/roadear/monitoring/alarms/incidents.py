@@ -23,19 +23,33 @@ class _Incident:
     id: str
     camera: str
     events: dict[str, StoredEvent] = field(default_factory=dict)
-    raised_by: set[str] = field(default_factory=set)
+    announced: dict[str, str] = field(default_factory=dict)
+    """The class with which each alarm started, by its event's id, in order."""
     quiet_since: float = 0.0
 
     def is_sounding(self) -> bool:
         return any(event.offset is None for event in self.events.values())
 
-    def announced(self) -> set[str]:
-        return {event.label for event in self.events.values() if event.status == Status.alarm}
+    def is_raised_by(self, event: StoredEvent) -> bool:
+        return event.id != next(iter(self.announced))
+
+    def repeats(self, event: StoredEvent) -> bool:
+        """An alarm that changed its class covers neither class for good.
+
+        It does hold back what starts as it did, since each shot of a volley may start with the same mistake.
+        """
+        return any(
+            label == event.label and (event.offset is None or self.events[id].label == label)
+            for id, label in self.announced.items()
+        )
 
     def takes(self, detection: Detection, gap_s: float) -> bool:
-        first = next(iter(self.events.values()))
-        end = max(detection.onset if event.offset is None else event.offset for event in self.events.values())
-        return gap_s > 0 and detection.onset - end <= gap_s and abs(detection.onset - first.onset) < LONGEST_S
+        events = list(self.events.values())
+        # Muted fireworks must not stretch one crash's incident over the next crash.
+        audible = [event for event in events if event.status != Status.muted] or events
+        end = max(detection.onset if event.offset is None else event.offset for event in audible)
+        is_young = abs(detection.onset - events[0].onset) < LONGEST_S
+        return gap_s > 0 and detection.onset - end <= gap_s and is_young
 
 
 class Incidents:
@@ -82,12 +96,13 @@ class Incidents:
         event = replace(
             first, label=detection.label, offset=detection.offset, confidence=float(detection.confidence)
         )
-        if first.status != Status.alarm and event.label != first.label and self._is_watched(detection):
+        stays_muted = first.status == Status.muted and event.label == first.label
+        if first.status != Status.alarm and not stays_muted and self._is_watched(detection):
             event = self._judge(event, incident, entry)
         entry.event = incident.events[event.id] = event
         incident.quiet_since = now
         if event.status == Status.alarm:
-            entry.messages.append(messages.alarm_ended(event, event.id in incident.raised_by))
+            entry.messages.append(messages.alarm_ended(event, incident.is_raised_by(event)))
         return entry
 
     def close(self, now: float) -> list[Entry]:
@@ -106,16 +121,14 @@ class Incidents:
         return classes is None or detection.label in classes
 
     def _judge(self, event: StoredEvent, incident: _Incident, entry: Entry) -> StoredEvent:
-        announced = incident.announced()
         if self._is_muted(event.camera, event.label):
             event = replace(event, status=Status.muted)
-        elif event.label in announced:
+        elif incident.repeats(event):
             event = replace(event, status=Status.grouped)
         else:
             event = replace(event, status=Status.alarm)
-            if announced:
-                incident.raised_by.add(event.id)
-            entry.messages.append(messages.alarm_started(event, raises=bool(announced)))
+            incident.announced[event.id] = event.label
+            entry.messages.append(messages.alarm_started(event, incident.is_raised_by(event)))
         entry.event = incident.events[event.id] = event
         return event
 
