@@ -98,6 +98,16 @@ def test_each_destination_gets_its_messages_in_order_across_restarts(tmp_path, m
         assert outbox_rows(store) == 0
 
 
+def test_messages_for_a_destination_that_left_are_kept_by_their_own_age(tmp_path):
+    with running(tmp_path, ["away"]) as (desk, store):
+        hear(desk, "a")
+        desk.finish()
+        with store.database.writing() as db:  # As when the run had begun a month ago.
+            db.execute("UPDATE outbox SET number = number - 30 * 86400000000")
+    with running(tmp_path) as (_, store):
+        assert outbox_rows(store) == 2
+
+
 def test_a_store_that_does_not_answer_holds_no_alarm_back(tmp_path, monkeypatch):
     monkeypatch.setattr(journal, "PATIENCE_S", 0.2)
     with running(tmp_path) as (desk, store):
@@ -135,13 +145,20 @@ def test_listening_is_told_only_after_deafness_and_no_mute_hides_that(tmp_path):
         desk.mutes.add(None, None, 600)
         become(desk, Health.listening, Health.deaf)
     with running(tmp_path) as (desk, _):
-        become(desk, Health.deaf, Health.listening, Health.listening, Health.ended)
+        become(desk, Health.deaf, Health.listening, Health.listening)
         desk.finish()
         types = [message.type for message in take(desk, desk.journal.outbox.backlog("hook"))]
         assert types == ["camera.deaf", "camera.listening"]
 
 
-def test_mutes_outlast_a_restart_and_spare_test_alarms(tmp_path):
+def test_a_microphone_whose_pipe_ends_among_other_cameras_is_deaf(tmp_path):
+    with running(tmp_path) as (desk, _):
+        desk.health_changed(CameraStatus("north", Health.ended, time.time()))
+        (message,) = take(desk, 1)
+        assert (message.type, message.data["reason"]) == ("camera.deaf", "standard input has ended")
+
+
+def test_mutes_outlast_a_restart_and_spare_test_alarms(tmp_path, caplog):
     with running(tmp_path) as (desk, _):
         mute = desk.mutes.add("North", "Gun shot", 600)
         desk.mutes.add(None, None, 1e-6)
@@ -152,6 +169,7 @@ def test_mutes_outlast_a_restart_and_spare_test_alarms(tmp_path):
     with running(tmp_path, mutes=[always]) as (desk, store):
         for id, label, camera in zip("abcd", LABELS["north"] * 2, ["north"] * 2 + ["south"] * 2, strict=True):
             hear(desk, id, label, camera)
+        assert "mutes from earlier are in force: 1;" in caplog.text
         test, _ = desk.test_alarm("north")
         desk.mutes.lift(mute.id)
         hear(desk, "e")

@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 
-from roadear.monitoring.records import DestinationStatus, iso
+from roadear.monitoring.records import CameraStatus, DestinationStatus, Health, iso
 from roadear.monitoring.store import StoreError
 
 from sites import LABELS
@@ -96,6 +96,8 @@ def test_health_fails_only_when_the_service_cannot_do_its_job(site, client):
     site.troubles, site.deliveries = [], [DestinationStatus("mqtt", 3, "refused")]
     assert health() == (200, "degraded")
     site.deliveries = []
+    site.statuses["north"] = CameraStatus("north", Health.ended, 0)
+    assert health() == (200, "degraded")
     site.deafen("north")
     assert health() == (200, "degraded")
     site.deafen("south")

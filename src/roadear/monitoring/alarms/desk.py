@@ -65,6 +65,8 @@ class Desk:
                 self._deaf = set(read_notes(db, Topic.deaf))
                 for entry in unfinished(db):
                     self.journal.post(entry)
+        if count := sum(not mute.scheduled for mute in self.mutes.active()):
+            log.warning("mutes from earlier are in force: %d; `roadear mute` lists them", count)
         self.journal.post(Entry(notes={(Topic.labels, name): known for name, known in self._labels.items()}))
 
     def started(self, detection: Detection) -> None:
@@ -88,6 +90,9 @@ class Desk:
 
     def health_changed(self, status: CameraStatus) -> None:
         """No mute covers this: a camera that is deaf must never pass for one that is quiet."""
+        is_microphone = self._cameras[status.camera].source.get_secret_value() == "-"
+        if status.health is Health.ended and is_microphone and len(self._cameras) > 1:  # `watch` goes on.
+            status = replace(status, health=Health.deaf, reason=status.reason or "standard input has ended")
         with self._lock:
             was_deaf = status.camera in self._deaf
             if status.health is (Health.listening if was_deaf else Health.deaf):

@@ -120,14 +120,14 @@ class StoredOutbox:
         return page or recent
 
     def _take_stock(self) -> None:
-        now = self.last_number
-        with self._database.reading() as db:
-            stock = db.execute("SELECT destination, count(*), max(number) FROM outbox GROUP BY 1").fetchall()
-        self.last_number = max([now, *(last for _, _, last in stock)])
-        for name, count, last in stock:
+        with self._database.reading() as db:  # SQLite takes `message` from the row of the highest number.
+            rows = db.execute("SELECT destination, count(*), max(number), message FROM outbox GROUP BY 1")
+            stock = rows.fetchall()
+        for name, count, number, newest in stock:
+            self.last_number = max(self.last_number, number)
             if name in self._lines:
                 log.info("%s: %d messages wait from the last run", name, count)
-            elif now - last < KEEP_UNCLAIMED_DAYS * 86_400e6:
+            elif time.time() - _parsed(newest).time < KEEP_UNCLAIMED_DAYS * 86_400:
                 log.warning(
                     "%d messages wait for %s, which is not in the settings; they go out if it is put back "
                     "within %d days",

@@ -19,7 +19,7 @@ def site_status(site: Site) -> models.SiteStatus:
     # One deaf camera among many must not make a supervisor restart the service that hears the others.
     if faults or not healths & {Health.listening, Health.starting}:
         condition = "failing"
-    elif Health.deaf in healths or any(destination.fault for destination in destinations):
+    elif healths & {Health.deaf, Health.ended} or any(destination.fault for destination in destinations):
         condition = "degraded"
     return models.SiteStatus(
         time=iso(time.time()),
