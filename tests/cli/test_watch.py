@@ -10,19 +10,20 @@ import subprocess
 import threading
 from contextlib import ExitStack, closing, suppress
 from datetime import datetime
+from functools import partial
 from urllib.parse import quote
 
-import broker
 import httpx
 import numpy as np
 import psutil
 import pytest
-import rtsp
 
 import roadear
 from roadear.audio import Recording, write_wav
 from roadear.monitoring.store import Filter, Store
 
+import broker
+import rtsp
 from checks import command, roadear_cli
 from programs import wait_for
 
@@ -30,13 +31,14 @@ STDIN = '[[camera]]\nname = "mic"\nsource = "-"\n'
 
 
 class Watch:
-    def __init__(self, *arguments, env, stdout=subprocess.PIPE):
+    def __init__(self, *arguments, env, stdout=subprocess.PIPE, **options):
         self.process = subprocess.Popen(
             command("watch", *arguments),
             stdin=subprocess.PIPE,
             stdout=stdout,
             stderr=subprocess.PIPE,
             env=env,
+            **options,
         )
         self.printed, self.logged = [], []
         pipes = [(self.printed, self.process.stdout or ()), (self.logged, self.process.stderr)]
@@ -235,6 +237,17 @@ def test_neither_a_full_disk_nor_a_blocked_output_stops_alarms(
     assert not list(tmp_path.rglob("*.partial.*"))
 
 
+def test_watch_starts_on_a_disk_that_is_full(start, site, receiver, until_first_alarm, tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    fill = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (0, limits[1]))
+    watch = start(*site(STDIN), "--no-console", preexec_fn=fill)
+    watch.play(until_first_alarm)
+    assert wait_for(receiver.events) == wait_for(watch.alarms)
+    resource.prlimit(watch.process.pid, resource.RLIMIT_FSIZE, limits)
+    watch.said("the store is written again")
+    assert [event.id for event in stored(tmp_path / "data")] == [watch.alarms()[0]["alarm_id"]]
+
+
 def test_a_district_through_outages_of_its_cameras_and_its_broker(start, site, receiver, street, tmp_path):
     user, password = rtsp.LOGIN
     loop = street.samples[7 * 16_000 : 12 * 16_000]
@@ -259,6 +272,11 @@ def test_a_district_through_outages_of_its_cameras_and_its_broker(start, site, r
                 lambda: {each["camera"] for each in of_type(receiver.events()[after:], type)} == set(files)
             )
 
+        def both_are(type):
+            """By the latest word on each, since a starved machine may have made one deaf already."""
+            health = [each for each in once(receiver.events()) if each["type"].startswith("camera.")]
+            return {each["camera"]: each["type"] for each in health} == dict.fromkeys(files, type)
+
         on_both("alarm.ended")
         assert wait_for(typed.alarms)[0]["camera"] == "127.0.0.1"
         family = [psutil.Process(each.process.pid) for each in (watch, typed)]
@@ -266,9 +284,8 @@ def test_a_district_through_outages_of_its_cameras_and_its_broker(start, site, r
         assert typed.end(signal.SIGTERM) == 0
 
         mosquitto.kill()
-        before = len(receiver.events())
         server.kill()
-        on_both("camera.deaf", before)
+        wait_for(lambda: both_are("camera.deaf"))
         before = len(receiver.events())
         server.start()
         on_both("camera.listening", before)

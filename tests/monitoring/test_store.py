@@ -3,6 +3,7 @@ import sqlite3
 import time
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,12 @@ from hypothesis import strategies as st
 
 from roadear.audio import Recording
 from roadear.errors import RoadearError
-from roadear.monitoring.store import Filter, Store, StoredEvent
+from roadear.monitoring.alarms.mutes import Mutes
+from roadear.monitoring.alarms.outbox import StoredOutbox
+from roadear.monitoring.alarms.recovery import unfinished
+from roadear.monitoring.records import Mute
+from roadear.monitoring.store import Filter, Review, Store, StoredEvent
+from roadear.monitoring.store.notes import Topic, read_notes
 
 DAY_S = 86_400
 CHOICES = {
@@ -134,6 +140,29 @@ def test_what_a_kill_leaves_among_the_clips_is_swept(store):
         (folder / name).touch()
     store.clips.sweep()
     assert {path.stem for path in folder.iterdir()} == {"x", "of-a-lost-store"}
+
+
+def test_a_store_of_version_1_is_read(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "events.sqlite")) as db:
+        db.executescript(Path(__file__).with_name("store-version-1.sql").read_text())
+    skid = StoredEvent("skid", "north", "tire_skid", 1.8e9, 1.8e9 + 1, 0.75, "i", "alarm", "Mill Lane", "")
+    crash = replace(skid, id="crash", label="car_crash", onset=1.8e9 + 2, offset=None)
+    skid = replace(skid, clip_start=1.8e9 - 5, verdict="relabelled", reviewed_label="scream")
+    with closing(Store(tmp_path)) as store:
+        assert store.events(Filter(), 9) == [crash, skid]
+        assert store.events(Filter(label="scream"), 9) == [skid]
+        assert store.reviews("skid") == [Review("relabelled", "scream", 1.8e9 + 3)]
+        assert store.clips.path("skid", skid.clip_start) == tmp_path / "clips/2027-01-15/skid.wav"
+        assert store.labels()["south"] == ["gunshot"]
+        mutes = Mutes(store.database, (), {})
+        mutes.refresh()
+        assert mutes.active() == [Mute("m", "south", None, 9e9)]
+        (waiting,) = StoredOutbox(store.database, ["mqtt"], print).pending("mqtt", 0)
+        assert waiting.body()["id"] == f"{waiting.body()['alarm_id']}_started" == "crash_started"
+        with store.database.reading() as db:
+            assert [entry.messages[0].id for entry in unfinished(db)] == ["crash_ended", "i_closed"]
+            assert list(read_notes(db, Topic.deaf)) == ["south"]
+        assert store.review("crash", "confirmed") == store.event("crash")
 
 
 def test_a_newer_store_and_a_file_that_is_none_are_refused(tmp_path):

@@ -1,5 +1,6 @@
 """Connections to the store's SQLite file."""
 
+import errno
 import os
 import sqlite3
 import threading
@@ -9,8 +10,6 @@ from pathlib import Path
 
 from roadear.errors import RoadearError
 from roadear.monitoring.store.schema import SCHEMA, VERSION
-
-_DISK_FAULTS = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 class StoreError(RoadearError):
@@ -56,8 +55,13 @@ class Database:
             finally:
                 self._idle.append(connection)
         except sqlite3.DatabaseError as error:
-            of_disk = getattr(error, "sqlite_errorcode", 0) & 0xFF in _DISK_FAULTS
-            raise (DiskError if of_disk else StoreError)(f"{self.path}: {error}") from None
+            raise (DiskError if self._is_of_disk(error) else StoreError)(f"{self.path}: {error}") from None
+
+    def _is_of_disk(self, error: sqlite3.DatabaseError) -> bool:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_CANTOPEN:  # Some full disks have no room even for an empty journal.
+            return all(os.access(path, os.R_OK | os.W_OK) for path in (self.path, self.path.parent))
+        return code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
     def _connect(self) -> sqlite3.Connection:
         # SQLite gives its journal the file's mode. Closing any descriptor of the file would drop the locks
@@ -66,7 +70,8 @@ class Database:
             try:
                 os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
             except OSError as error:
-                raise StoreError(f"{self.path}: {error.strerror}") from None
+                is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+                raise (DiskError if is_full else StoreError)(f"{self.path}: {error.strerror}") from None
         connection = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
         try:
             (version,) = connection.execute("PRAGMA user_version").fetchone()
