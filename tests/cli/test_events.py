@@ -47,7 +47,7 @@ def run(data_dir, monkeypatch):
         (["--label", "crash", "--verdict", "relabelled"], ["e0"]),
         (["--min-confidence", 0.9, "--verdict", "unreviewed", "--incident", "j"], ["odd"]),
         (["--since", "2027-01-31 22:00", "--until", "31 Jan 2027"], ["e11", "e10"]),
-        (["--status", "test"], []),
+        (["--status", "test", "--incident", "\udcff"], []),
     ],
 )
 def test_filters(run, options, expected):
@@ -69,6 +69,7 @@ def test_an_export_keeps_text_as_text_and_copies_clips(run, tmp_path, name, sepa
     assert (len(rows), last["camera"], last["onset"]) == (61, f"'{AWKWARD}", "2027-01-31T11:59:59.000Z")
     (clip,) = (tmp_path / "clips").iterdir()
     assert (last["clip"], clip.read_bytes()[:4], rows[0]["clip"]) == (str(clip), b"RIFF", "")
+    assert clip.stat().st_mode & 0o777 == 0o600
 
 
 def test_mutes_are_set_listed_and_lifted(run):

@@ -7,7 +7,7 @@ from roadear.cli.sources import camera_names
 from roadear.errors import RoadearError
 from roadear.monitoring.links import render_link
 from roadear.monitoring.service import check
-from roadear.monitoring.settings import Camera, Clips, Schedule, WatchSettings
+from roadear.monitoring.settings import Camera, Clips, Console, Mqtt, Schedule, WatchSettings, Webhook
 from roadear.monitoring.settings_file import read_data_dir, read_settings
 
 import broker
@@ -28,10 +28,8 @@ def test_the_example_is_valid_and_the_manual_names_every_setting(monkeypatch):
     check(settings)
     assert [camera.sensitivity for camera in settings.cameras] == ["normal", "high"]
     manual = (ROOT / "docs/watching.md").read_text()
-    keys = {key for kind in (Camera, Clips, Schedule) for key in kind.model_fields} | {
-        "node",
-        "incident_gap_s",
-    }
+    kinds = (Camera, Clips, Console, Mqtt, Schedule, Webhook)
+    keys = {"node", "data_dir", "incident_gap_s", *(key for kind in kinds for key in kind.model_fields)}
     assert {key for key in keys if f"`{key}`" not in manual} == set()
 
 
@@ -63,6 +61,9 @@ def test_defaults_secrets_paths_and_spellings(tmp_path, monkeypatch):
         "udp",
         ("glass_break", "tire_skid"),
     )
+    typed = '[mqtt]\nhost = "b"\nprotocol = 5\n[console]\nallowed_hosts = "https://A.example/, [::1]:90"'
+    site = load(tmp_path, text + typed)
+    assert (site.mqtt.protocol, site.console.allowed_hosts) == ("5", ("a.example", "[::1]:90"))
     monkeypatch.delenv("OTHER")
     assert read_data_dir(tmp_path / "site.toml") == tmp_path / "store"
     assert load(tmp_path, NORTH).data_dir == tmp_path / WatchSettings().data_dir
@@ -101,6 +102,7 @@ def test_defaults_secrets_paths_and_spellings(tmp_path, monkeypatch):
         (NORTH + '[[mute]]\nstart = "1:00"\nend = "2:00"\ndays = ["mon-fri"]', "days: must list"),
         (NORTH + '[[mute]]\nstart = "1:00"\nend = "2:00"\ntime_zone = "../x"', "time_zone: must be"),
         (NORTH + '[console]\nhost = "0.0.0.0"', "needs a token"),
+        (NORTH + '[console]\nallowed_hosts = ["*"]', "allowed_hosts: must list names in full"),
         (NORTH + '[[webhook]]\nname = "w"\nurl = "hunter2"\nsecret = "hunter2"', "webhook:w: "),
     ],
 )

@@ -1,6 +1,5 @@
 """`roadear events`: what `watch` has stored."""
 
-import sys
 import time
 from contextlib import closing
 from enum import StrEnum
@@ -10,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from roadear.annotations.cells import quoted
+from roadear.annotations.cells import printable, quoted
 from roadear.cli.messages import say
+from roadear.cli.outputs import checked_output, opened_output
 from roadear.cli.site_options import Config, DataDir, existing_store
 from roadear.errors import RoadearError
-from roadear.files import atomic_path
 
 TABLE_ROWS = 50
 
@@ -75,6 +74,7 @@ def events(
     shortened = limit is None and format is Format.table and not (output or clips)
     with closing(existing_store(config, data_dir)) as store:
         _protect(output, store.database.path, config)
+        output = checked_output(output, ())
         labels, now = store.labels(), time.time()
         filter = Filter(
             camera=None if camera is None else known_camera(camera, labels),
@@ -84,7 +84,7 @@ def events(
             since=None if since is None else parse_moment(since, now),
             until=None if until is None else parse_moment(until, now, end_of_day=True),
             min_confidence=min_confidence,
-            incident=incident,
+            incident=incident and printable(incident.strip()),
         )
         if filter.since is not None and filter.until is not None and filter.since >= filter.until:
             raise RoadearError(
@@ -104,13 +104,9 @@ def events(
             Format.tsv: export.delimited_lines(records, "\t"),
             Format.jsonl: export.json_lines(records),
         }[format]
-        text = (f"{line}\n" for line in lines)
-        if output is None or output in (Path("-"), Path("/dev/stdout")):
-            sys.stdout.writelines(text)
-            sys.stdout.flush()
-        else:
-            with atomic_path(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
-                stream.writelines(text)
+        with opened_output(output) as stream:
+            stream.writelines(f"{line}\n" for line in lines)
+            stream.flush()
         if shortened and next(found, None):
             say(f"these are the newest {TABLE_ROWS}; --limit 0 lists all")
 
@@ -125,6 +121,5 @@ def _protect(output: Path | None, database: Path, config: Path | None) -> None:
     if output is None:
         return
     target = output.resolve()
-    in_store = str(target).startswith(str(database.resolve())) or target.suffix.lower() == ".wav"
-    if in_store or (config and target == config.resolve()):
-        raise RoadearError(f"{output}: the list would overwrite the store, a clip or the settings")
+    if str(target).startswith(str(database.resolve())) or (config and target == config.resolve()):
+        raise RoadearError(f"{output}: the list would overwrite the store or the settings")

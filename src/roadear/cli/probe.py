@@ -36,7 +36,7 @@ def probe(
     pcm_format: Annotated[str | None, typer.Option(show_default="s16le", help="Of raw PCM.")] = None,
 ) -> None:
     """Show a camera's codec, level and live scores. Nothing is stored or sent."""
-    hide_secrets([source])
+    hide_secrets("probe", [source])
     from roadear.monitoring.cameras.probing import Probe
     from roadear.monitoring.names import known_camera
     from roadear.monitoring.settings import Camera

@@ -15,12 +15,12 @@ _STREAM = re.compile(r"[\w/-]*/([\w-]{1,15})")
 _MAY_HOLD_SECRET = re.compile("[@?=]")
 
 
-def hide_secrets(sources: list[str]) -> None:
+def hide_secrets(command: str, sources: list[str]) -> None:
     """Any user of the machine can read a command line with `ps`."""
     if any(_MAY_HOLD_SECRET.search(source) for source in sources):
         from setproctitle import setproctitle
 
-        setproctitle(f"roadear watch {' '.join(camera_names(sources))}")
+        setproctitle(f"roadear {command} {' '.join(camera_names(sources))}")
 
 
 def camera_names(sources: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -52,7 +52,7 @@ def watch(
     check: Annotated[bool, typer.Option("--check", help="Only check the settings.")] = False,
 ) -> None:
     """Listen to live cameras, and print a JSON line when an alarm starts."""
-    hide_secrets(sources or [])
+    hide_secrets("watch", sources or [])
     if bool(sources) == bool(config) or (config and name):
         raise RoadearError("give either sources, such as rtsp://camera/stream, or --config FILE")
     stop = _stopped_by_signals()
@@ -99,9 +99,12 @@ def _run(settings: "WatchSettings", stop: threading.Event, may_move: bool) -> No
         undo.enter_context(_logged())
         first = folder = settings.data_dir
         for number in count(2):  # A second watch that was given no folder must work too.
-            with suppress(*[InUse] * may_move):
+            try:
                 undo.enter_context(locked(folder))
                 break
+            except InUse:
+                if not may_move:
+                    raise
             folder = first.with_name(f"{first.name}-{number}")
         output = undo.enter_context(closing(LineWriter(1)))
         service = Service(settings.model_copy(update={"data_dir": folder}), output.write)

@@ -9,6 +9,8 @@ from roadear.errors import RoadearError
 
 def known_camera(text: str, cameras: Iterable[str]) -> str:
     names = list(cameras)
+    if text in names:  # A store may know a camera under two spellings.
+        return text
     for name in names:
         if name.casefold() == text.strip().casefold():
             return name

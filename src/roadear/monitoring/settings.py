@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
 from roadear.detection.sensitivity import Sensitivity
 from roadear.monitoring.links import checked_link
-from roadear.monitoring.values import DAYS, AnyCase, Days, Label, Labels, Name, time_of_day, zone_name
+from roadear.monitoring.values import DAYS, AnyCase, Days, Hosts, Label, Labels, Name, time_of_day, zone_name
 from roadear.settings_files import Section
 
 Span = Annotated[float, Field(gt=0, le=86_400)]
@@ -55,7 +55,7 @@ class Mqtt(Section):
     topic: str = "roadear"
     home_assistant: bool = True
     discovery_prefix: str = "homeassistant"
-    protocol: Literal["5", "3.1.1"] = "5"
+    protocol: Annotated[Literal["5", "3.1.1"], BeforeValidator(str)] = "5"
 
 
 class Webhook(Section):
@@ -71,7 +71,7 @@ class Console(Section):
     port: int = Field(default=8750, ge=0, le=65_535)
     """With 0, any free port."""
     token: SecretStr | None = None
-    allowed_hosts: tuple[str, ...] = ()
+    allowed_hosts: Hosts = ()
     """Further names by which browsers reach it, as behind a reverse proxy."""
 
 

@@ -28,6 +28,14 @@ def _one_line(name: str) -> str:
     return name
 
 
+def _host(text: str) -> str:
+    """As a browser's address bar gives it, too."""
+    found = re.fullmatch(r"(?:https?://)?([\w.:\[\]-]+)(?:/\S*)?", text)
+    if not found:
+        raise ValueError('must list names in full, such as ["console.example.org"]')
+    return found[1]
+
+
 def _day(text: str) -> str:
     for day in DAYS:
         if len(text) >= 3 and day.startswith(text):
@@ -59,6 +67,7 @@ Name = Annotated[
 ]
 Label = Annotated[Name, AfterValidator(canonical_label)]
 Labels = Annotated[tuple[Label, ...], Field(min_length=1), BeforeValidator(_listed)]
+Hosts = Annotated[tuple[Annotated[str, AnyCase, AfterValidator(_host)], ...], BeforeValidator(_listed)]
 Days = Annotated[
     tuple[Annotated[str, AnyCase, AfterValidator(_day)], ...], Field(min_length=1), BeforeValidator(_listed)
 ]

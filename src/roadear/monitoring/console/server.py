@@ -38,6 +38,8 @@ class ConsoleServer:
         self._socket = socket.create_server((settings.host, settings.port), family=family)
         # Connections inherit it. asyncio sets it only on sockets of its own making.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # Or clients that vanish before they ask anything would, over months, use up the connections.
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         port = self._socket.getsockname()[1]
         self.url = f"http://[{settings.host}]:{port}" if ipv6 else f"http://{settings.host}:{port}"
         self._site = site
