@@ -14,7 +14,7 @@ import media
 
 ROOT = Path(__file__).parent.parent
 LAYERS = ["errors", "events", "files", "processes", "audio", "annotations", "settings_files", "detection"]
-LAYERS += ["evaluation", "synthesis", "monitoring", "training", "cli"]
+LAYERS += ["evaluation", "review", "synthesis", "monitoring", "training", "cli"]
 
 
 def run(*arguments, **options):

@@ -1,23 +1,26 @@
 import csv
 import io
 import json
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from roadear.annotations.event_tables import read_events
-from roadear.annotations.writers import Format, clock, event_writer
+from roadear.annotations.writers import Format, clock, clock_time, event_writer
 from roadear.events import Event
 
 EVENTS = [Event("tire_skid", 0.5, 1.25, 0.75), Event("car_crash", 3661.25, 3663.0, 0.9)]
+STARTS = {"utc.mp4": datetime(2024, 3, 5, 23, 59, 59, tzinfo=UTC), "local.dav": datetime(2024, 3, 5, 12)}
 
 
-def written(format, files):
+def written(format, files, timed=False):
     stream = io.StringIO(newline="")
-    writer = event_writer(format, stream)
+    writer = event_writer(format, stream, timed)
     for name, events in files.items():
-        writer.write(name, events)
+        writer.write(name, events, STARTS.get(name))
     writer.close()
     return stream.getvalue()
 
@@ -26,8 +29,8 @@ def written(format, files):
 def read_back(tmp_path_factory):
     path = tmp_path_factory.mktemp("written") / "events"
 
-    def read(format, files):
-        path.write_bytes(written(format, files).encode())
+    def read(format, files, timed=False):
+        path.write_bytes(written(format, files, timed).encode())
         return read_events(path).events
 
     return read
@@ -65,6 +68,32 @@ def test_the_table_stays_aligned_and_plain():
 def test_the_table_can_be_read_back(read_back):
     files = {"quiet road.wav": [], "a b.wav": EVENTS}
     assert read_back(Format.table, files) == files
+
+
+def test_delimited_formats_gain_a_time_column_only_on_request():
+    files = {"utc.mp4": EVENTS[:1], "a.wav": EVENTS[:1], "local.dav": []}
+    assert {line.count(",") for line in written(Format.csv, files).splitlines()} == {4}
+    assert written(Format.csv, files, timed=True).splitlines() == [
+        "filename,onset,offset,event_label,confidence,time",
+        "utc.mp4,0.500,1.250,tire_skid,0.750,2024-03-05T23:59:59.500+00:00",
+        "a.wav,0.500,1.250,tire_skid,0.750,",
+        "local.dav,,,,,",
+    ]
+
+
+@pytest.mark.parametrize("format", [Format.table, Format.jsonl])
+@pytest.mark.parametrize("names", [("a.wav", *STARTS), (*STARTS, "a.wav")])
+def test_a_known_time_is_shown_unasked_and_the_output_can_be_read_back(read_back, format, names):
+    files = dict.fromkeys(names, EVENTS)
+    text = written(format, files).replace(" ", "T")
+    assert "2024-03-06T01:01:00.250+00:00" in text
+    assert "2024-03-05T13:01:01.250" in text
+    assert read_back(format, files) == read_back(format, files, timed=True) == files
+
+
+def test_clock_time_follows_a_change_to_summer_time():
+    started = datetime(2024, 3, 31, 1, 59, tzinfo=ZoneInfo("Europe/Oslo"))
+    assert clock_time(started, 59.9996) == "2024-03-31T03:00:00.000+02:00"
 
 
 def test_clock_carries():

@@ -18,16 +18,17 @@ def tagged_start(tags: Mapping[str, str]) -> datetime | None:
     for text in (tags.get("com.apple.quicktime.creationdate", ""), created, broadcast):
         if ":" in text:  # A date alone would pass for midnight.
             with suppress(ValueError):
-                if start := _plausible(datetime.fromisoformat(text.strip())):
+                if start := plausible(datetime.fromisoformat(text.strip())):
                     return start
     return None
 
 
 def dahua_start(zero_s: float | None) -> datetime | None:
     """Its timestamps are the camera's own date and time, in whatever zone that was set to."""
-    return _plausible(datetime(1970, 1, 1) + timedelta(seconds=zero_s or 0))
+    return plausible(datetime(1970, 1, 1) + timedelta(seconds=zero_s or 0))
 
 
-def _plausible(start: datetime) -> datetime | None:
+def plausible(start: datetime) -> datetime | None:
+    """`start`, unless it is from a clock that was never set, or in the future."""
     latest = datetime.now(UTC) + _ZONES_AHEAD
     return start if start.year >= EARLIEST_YEAR and start.replace(tzinfo=UTC) <= latest else None

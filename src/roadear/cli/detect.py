@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from roadear.annotations.writers import Format, event_writer
+from roadear.annotations.writers import EventWriter, Format, event_writer
+from roadear.cli import review as options
 from roadear.cli.messages import say
 from roadear.cli.outputs import checked_output, opened_output
 from roadear.cli.progress import ProgressBar
@@ -61,20 +62,35 @@ def detect(
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the Ray cluster at HOST:PORT.")
     ] = None,
+    report: options.ReportOption = None,
+    report_audio: options.ReportAudioOption = options.AUDIO_MB,
+    clips: options.ClipsOption = None,
+    clock: options.ClockOption = False,
+    time_pattern: options.TimePatternOption = None,
+    timezone: options.TimezoneOption = None,
 ) -> None:
     """Find incidents in recordings, each with its onset and offset."""
     from roadear.audio import find_recordings
     from roadear.detection.jobs import Plan, scan
+    from roadear.review.clock import Clock
 
-    found = find_recordings(paths)
+    times = Clock(time_pattern, timezone)
+    review = options.Review(report, report_audio, clips)
+    found = review.without_clips(find_recordings(paths))
     format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", Format.table)
     if format is Format.audacity and len(found) > 1:
         raise RoadearError(f"an Audacity label track holds one recording, not {len(found)}; use tsv or csv")
     output = checked_output(output, [*found, model])
+    review.check(paths, [*found, model], output)
     plan = Plan(model, sensitivity, jobs, timeout, ray)
     # The scan is outermost, so that its journal goes only when every output is in place.
-    with scan(found, plan, output, say) as reports, opened_output(output) as stream:
-        written, failed = write_reports(reports, len(found), format, stream)
+    with (
+        scan(found, plan, output or report, say) as heard,
+        opened_output(output) as stream,
+        review.gathering(times.timed(heard), plan) as reports,
+    ):
+        writer = event_writer(format, stream, timed=clock or time_pattern is not None)
+        written, failed = write_reports(reports, len(found), writer, stream.isatty())
         if failed == len(found) and not written:
             raise typer.Exit(1)  # With nothing to show, earlier results in the output file stay.
     if failed:
@@ -82,17 +98,18 @@ def detect(
         raise typer.Exit(1)
 
 
-def write_reports(reports: Iterable["Report"], total: int, format: Format, stream: TextIO) -> tuple[int, int]:
+def write_reports(
+    reports: Iterable["Report"], total: int, writer: EventWriter, on_terminal: bool
+) -> tuple[int, int]:
     """Write events as they are found. Returns the number of events, and of recordings that failed."""
-    writer = event_writer(format, stream)
     done = failed = written = written_before = 0
     with ProgressBar(total) as bar:
         for report in reports:
             written += len(report.events)
             eventless = report.done and not report.error and written == written_before
             if report.events or eventless:
-                with bar.cleared(stream.isatty()):
-                    writer.write(report.name, report.events)
+                with bar.cleared(on_terminal):
+                    writer.write(report.name, report.events, report.started)
             with bar.cleared(bool(report.warnings or report.error)):
                 for warning in report.warnings:
                     say(f"warning: {report.name}: {warning}")
