@@ -70,7 +70,10 @@ def wav_head(rate=16_000, channels=1):
 
 
 class HttpCameras:
-    """`add(name, answer)` gives a URL. `answer(request)` gives a status, or the chunks of the body."""
+    """`add(name, answer)` gives a URL. `answer(request)` gives a status, or the chunks of the body.
+
+    A list of chunks is sent with its length.
+    """
 
     def __init__(self, certificate=None):
         self.closing = threading.Event()
@@ -117,6 +120,8 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             self.send_response(answer if isinstance(answer, int) else 200)
             self.send_header("WWW-Authenticate", 'Basic realm="camera"')
+            if isinstance(answer, list):
+                self.send_header("Content-Length", str(sum(map(len, answer))))
             self.end_headers()
             for chunk in [] if isinstance(answer, int) else answer:
                 self.wfile.write(chunk)

@@ -17,6 +17,8 @@ import programs
 
 LOGIN = ("operator", "p@ss#w%41rd/[x] +&?")
 """For paths that start with `loc`, such as `locked`. MediaMTX refuses any password with a colon."""
+DIGEST_LOGIN = ("operator", "p@ss#[x]+&$;=")
+"""In its place on a server with `digest`, where MediaMTX allows fewer characters."""
 
 _AUDIO = {
     "aac": {"codec": "aac"},
@@ -31,12 +33,12 @@ def recording(path, samples, audio="aac"):
 
 
 class Server:
-    def __init__(self, folder, udp=False):
+    def __init__(self, folder, udp=False, digest=False):
         self._mediamtx, self._ffmpeg = programs.find("mediamtx"), programs.find("ffmpeg")
         self.port = programs.free_port()
         self._settings = folder / f"mediamtx-{self.port}.yml"
         self._log = folder / f"mediamtx-{self.port}.log"
-        self._settings.write_text(json.dumps(_settings(self.port, udp)))
+        self._settings.write_text(json.dumps(_settings(self.port, udp, digest)))
         self._server = None
         self._files = {}
         self._publishers = {}
@@ -102,8 +104,9 @@ class Server:
             return client.connect_ex(("127.0.0.1", self.port)) == 0
 
 
-def _settings(port, udp):
-    digest = base64.b64encode(hashlib.sha256(LOGIN[1].encode()).digest()).decode()
+def _settings(port, udp, digest):
+    hashed = base64.b64encode(hashlib.sha256(LOGIN[1].encode()).digest()).decode()
+    password = DIGEST_LOGIN[1] if digest else f"sha256:{hashed}"
     anyone = [{"action": "publish"}, {"action": "read", "path": "~^[^l]|^l[^o]|^lo[^c]"}]
     rtp_port = _free_udp_pair() if udp else 0
     return dict.fromkeys(_OTHER_LISTENERS, False) | {
@@ -111,9 +114,10 @@ def _settings(port, udp):
         "rtspTransports": ["tcp", "udp"] if udp else ["tcp"],
         "rtpAddress": f"127.0.0.1:{rtp_port}",
         "rtcpAddress": f"127.0.0.1:{rtp_port + 1}",
+        "rtspAuthMethods": ["digest" if digest else "basic"],
         "authInternalUsers": [
             {"user": "any", "permissions": anyone},
-            {"user": LOGIN[0], "pass": f"sha256:{digest}", "permissions": [{"action": "read"}]},
+            {"user": LOGIN[0], "pass": password, "permissions": [{"action": "read"}]},
         ],
         "paths": {"all_others": {}},
     }

@@ -18,7 +18,7 @@ from roadear.monitoring.consistency import consistent
 from roadear.monitoring.delivery import Delivery, destination_names
 from roadear.monitoring.drills import announced_labels, answer_requests
 from roadear.monitoring.host import notify_systemd
-from roadear.monitoring.records import CameraStatus, DestinationStatus, Health, Mute
+from roadear.monitoring.records import CameraStatus, DestinationStatus, Mute
 from roadear.monitoring.settings import WatchSettings
 from roadear.monitoring.store import Store, StoredEvent, StoreError
 
@@ -26,7 +26,6 @@ log = logging.getLogger(__name__)
 
 DRAIN_S = 5.0
 STALL_S = 30.0
-"""Beyond the longest `deaf_s`, after which a working detector would have heard a camera or called it deaf."""
 _CHORES_S = 0.25
 
 
@@ -130,16 +129,14 @@ class Service:
         detector = threading.Thread(target=detect, name="detector", daemon=True)
         detector.start()
         notify_systemd("READY=1")
-        patience_s = STALL_S + max(camera.deaf_s for camera in self.settings.cameras)
-        heard_s, moved_at = 0.0, time.monotonic()
+        ticks, moved_at = 0, time.monotonic()
         while detector.is_alive() and not stop.is_set() and self._desk.journal.is_alive():
             detector.join(_CHORES_S)
-            now, cameras = time.monotonic(), self.cameras()
+            now = time.monotonic()
             self._desk.close_incidents(now)
-            heard_before_s, heard_s = heard_s, sum(camera.heard_s for camera in cameras)
-            if heard_s != heard_before_s or all(c.health in (Health.deaf, Health.ended) for c in cameras):
-                moved_at = now
-            was_stalled, self._stalled = self._stalled, now - moved_at > patience_s
+            if ticks != self._cameras.ticks:
+                ticks, moved_at = self._cameras.ticks, now
+            was_stalled, self._stalled = self._stalled, now - moved_at > STALL_S
             if not self._stalled:
                 notify_systemd("WATCHDOG=1")
             elif not was_stalled:

@@ -156,6 +156,19 @@ def test_a_working_microphone_is_not_deaf(audio):
     assert fed.healths == ["listening"]
 
 
+def test_a_camera_that_is_muted_from_the_start_never_listens():
+    fed = Fed()
+    fed.play(np.zeros(7 * RATE))
+    assert fed.healths == ["deaf"]
+
+
+def test_a_camera_that_loses_most_of_its_audio_is_deaf():
+    fed = Fed()
+    fed.play(TRAFFIC[: 6 * RATE], block=1024, speed=0.1)
+    assert fed.healths == ["listening", "deaf"]
+    assert "lost" in fed.feed.status().reason
+
+
 def test_a_short_break_is_not_deafness_and_a_long_one_is():
     fed = Fed()
     for seconds in (4, 4, 7):

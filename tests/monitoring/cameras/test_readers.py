@@ -1,6 +1,7 @@
 """Reader processes that hang, die or lose their parent, and raw PCM on standard input."""
 
 import os
+import socket
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -53,7 +54,7 @@ def test_a_stuck_reader_is_isolated_and_its_neighbour_stays_on_air(http, monkeyp
         Camera(name="stuck", source=http.add("stuck", stuck_once), stall_s=3600, deaf_s=600),
     ]
     with live.listening(settings) as (heard, status):
-        (first,) = wait_for(live.reader_processes)
+        first = min(wait_for(live.reader_processes), key=psutil.Process.create_time)
         wait_for(lambda: status("stuck").heard_s and status("good").heard_s and gone(first))
         assert overlapped.is_set()
         assert len(live.reader_processes()) >= 2
@@ -66,6 +67,14 @@ def test_a_reader_that_dies_is_replaced(http):
         wait_for(lambda: status("a").heard_s)
         live.reader_processes()[0].kill()
         assert wait_for(lambda: status("a").connections == 2)
+
+
+def test_a_proxy_of_the_host_gets_no_camera(http, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.delenv("no_proxy", raising=False)
+        with live.listening([Camera(name="a", source=http.add("a", http.microphone))]) as (_, status):
+            assert wait_for(lambda: status("a").heard_s)
 
 
 def test_readers_do_not_outlive_a_killed_parent(http):
@@ -111,11 +120,29 @@ def test_pcm_at_full_speed_loses_nothing_and_keeps_its_spacing(street, detector,
     assert np.diff([event.onset for event in found]) == pytest.approx(np.diff(onsets), abs=0.01)
 
 
-def test_pcm_that_is_not_sound_ends_with_the_cause(tmp_path):
-    np.full(16_000, np.nan, "<f4").tofile(tmp_path / "raw")
+def test_a_wav_header_on_standard_input_is_heeded(street, detector, tmp_path):
+    wav = media.write(tmp_path / "a.wav", street.samples[: 12 * 16_000], rate=44_100, codec="pcm_s24le")
+    expected = [(event.label, event.confidence) for event in detector.detect(wav)]
+    wav.write_bytes(wav.read_bytes() + b"LIST" + bytes(range(256)))
+    heard, status = heard_from(wav)
+    assert (status.format, status.reason, status.heard_s) == ("pcm_s24le, 44100 Hz, mono", "", 12)
+    assert [(event.label, event.confidence) for event in heard.of("ended", "in")] == expected
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (np.full(16_000, np.nan, "<f4").tobytes(), "NaN"),
+        (live.wav_head()[:30], "damaged"),
+        (b"OggS" + bytes(100), "not PCM"),
+    ],
+    ids=["NaN", "cut WAV", "Ogg"],
+)
+def test_pcm_that_is_not_sound_ends_with_the_cause(tmp_path, data, cause):
+    (tmp_path / "raw").write_bytes(data)
     _, status = heard_from(tmp_path / "raw", pcm_format="f32le")
     assert status.health == "ended"
-    assert "NaN" in status.reason
+    assert cause in status.reason
 
 
 def test_stopping_ends_the_open_event_and_hands_over_its_clip(street):

@@ -43,6 +43,7 @@ def site(street, tmp_path_factory):
                 "film": rtsp.recording(folder / "film.nut", None),
             }
         )
+        digest = stack.enter_context(rtsp.Server(folder, digest=True)).publish("locked", folder / "aac.nut")
         http = stack.enter_context(live.HttpCameras())
         https = stack.enter_context(live.HttpCameras(certificates.server)).add("a", http.microphone)
         bait = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
@@ -50,6 +51,7 @@ def site(street, tmp_path_factory):
         cameras = {
             "aac": {"source": server.url("aac"), "deaf_s": 3},
             "g711": {"source": server.url("locked"), "username": rtsp.LOGIN[0], "password": rtsp.LOGIN[1]},
+            "digest": {"source": digest, "username": rtsp.DIGEST_LOGIN[0], "password": rtsp.DIGEST_LOGIN[1]},
             "udp": {"source": server.url("aac"), "transport": "udp"},
             "audio only": {"source": server.url("aac"), "audio_only": True},
             "film": {"source": server.url("film"), "deaf_s": 1},
@@ -95,6 +97,12 @@ def _http_cameras(http, wav, segment, bait, login):
         yield next(http.microphone())
         http.hang()
 
+    def replay(_):
+        data = wav.read_bytes()[:80_000]
+        for at in range(0, len(data), 3200):
+            http.closing.wait(0.1)
+            yield data[at : at + 3200]
+
     def playlist(entry):
         text = f"#EXTM3U\n#EXT-X-TARGETDURATION:7\n#EXTINF:7,\n{entry}\n#EXT-X-ENDLIST\n"
         return lambda _: [text.encode()]
@@ -102,6 +110,7 @@ def _http_cameras(http, wav, segment, bait, login):
     http.add("part.ts", lambda _: [segment.read_bytes()])
     answers = {
         "recording": lambda _: [wav.read_bytes()],
+        "replay": replay,
         "flood": lambda _: chain([live.wav_head()], repeat(bytes(1 << 16))),
         "garbage": lambda _: [np.random.default_rng(0).bytes(1 << 21)],
         "absurd": lambda _: [live.wav_head(768_000, 64), bytes(1 << 21)],
@@ -129,7 +138,7 @@ def test_a_file_played_in_real_time_gives_exactly_the_events_of_detect(site):
     assert site.status("file").since >= zero + 6.99
 
 
-@pytest.mark.parametrize("name", ON_RTSP)
+@pytest.mark.parametrize("name", [*ON_RTSP, "digest"])
 def test_rtsp_cameras_hear_the_skid(site, name):
     wait_for(lambda: "tire_skid" in [event.label for event in site.heard.of("ended", name)])
     status = site.status(name)
@@ -186,6 +195,10 @@ def test_a_recording_on_a_web_server_is_heard_once(site, detector):
     wait_for(lambda: "same audio on every connection" in site.status("recording").reason)
     labels = [event.label for event in site.heard.of("ended", "recording")]
     assert labels == [event.label for event in detector.detect(site.wav)]
+
+
+def test_a_stream_in_real_time_is_heard_again_even_if_it_starts_alike(site):
+    assert wait_for(lambda: site.status("replay").connections > 1)
 
 
 def test_a_flood_is_named(site):

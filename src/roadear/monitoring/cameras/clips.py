@@ -37,6 +37,9 @@ class Ring:
         head = self._pcm[at : at + max(stop - start, 0)]
         return np.concatenate([head, self._pcm[: max(stop - start - len(head), 0)]])
 
+    def latest(self, count: int) -> Pcm:
+        return self.read(self.written - count, self.written)
+
 
 class Clip:
     """Copies from the ring as the audio comes, so an event may outlast the ring."""

@@ -11,7 +11,7 @@ from roadear.detection.model import Model
 from roadear.monitoring.cameras.clock import Clock
 from roadear.monitoring.cameras.fault_log import FaultLog
 from roadear.monitoring.cameras.listening import Stretch
-from roadear.monitoring.cameras.microphone import WINDOW_SAMPLES, fault_in
+from roadear.monitoring.cameras.microphone import WINDOW_SAMPLES, fault_in, is_silent
 from roadear.monitoring.cameras.sources import Source
 from roadear.monitoring.cameras.wire import Kind, Report
 from roadear.monitoring.records import CameraStatus, Health, Sink
@@ -20,6 +20,8 @@ from roadear.monitoring.settings import Camera
 _QUIETEST_DB = -100.0
 _LEVEL_LASTS_S = 2
 _SPEED_TOLERANCE = 0.05
+_SLOWEST = 0.25
+"""Below this speed, most of the audio is missing."""
 _CHECKS_A_DEAF_SPAN = 6
 _RECHECK_S = 1
 
@@ -120,6 +122,9 @@ class Feed:
         self._latest, self._arrived_at = samples, now
         if stretch.ring.written >= self._check_at:
             self._check_sound(stretch)
+        # Were silence taken on trust, each restart would announce that a muted camera listens again.
+        if self._status.health is Health.starting and is_silent(stretch.ring.latest(len(samples))):
+            return
         if not self._sound_fault:
             self._sound_at = now
             if self._status.health is not Health.listening:
@@ -127,7 +132,9 @@ class Feed:
 
     def _check_sound(self, stretch: Stretch) -> None:
         written, speed = stretch.ring.written, stretch.clock.speed
-        self._sound_fault = fault_in(stretch.ring.read(written - WINDOW_SAMPLES, written))
+        self._sound_fault = fault_in(stretch.ring.latest(WINDOW_SAMPLES))
+        if speed < _SLOWEST:
+            self._sound_fault = self._sound_fault or "most of its audio is lost on the way"
         pause_s = _RECHECK_S if self._sound_fault else min(self.camera.deaf_s, 30) / _CHECKS_A_DEAF_SPAN
         self._check_at = written + to_samples(pause_s)
         self._oddity = ""

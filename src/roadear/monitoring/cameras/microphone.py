@@ -16,11 +16,15 @@ _LOOP_CHANGE = 0.1
 
 def fault_in(pcm: Pcm) -> str:
     """What is wrong with the last WINDOW_SAMPLES, or nothing."""
-    if int(pcm.max()) - int(pcm.min()) <= _DITHER:
+    if is_silent(pcm):
         return "sends only silence; the microphone is muted or dead"
     if _repeats(pcm):
         return "sends one block of audio over and over; restart the camera"
     return ""
+
+
+def is_silent(pcm: Pcm) -> bool:
+    return int(pcm.max()) - int(pcm.min()) <= _DITHER
 
 
 def _repeats(pcm: Pcm) -> bool:

@@ -1,6 +1,7 @@
 """Reading an RTSP or HTTP camera for ever: connecting, waiting and connecting again."""
 
 import errno
+import gc
 import random
 import time
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ import numpy as np
 from av.container import InputContainer
 
 from roadear.audio.faults import Unreadable
-from roadear.audio.timebase import Samples, to_samples
+from roadear.audio.timebase import Samples, to_samples, to_seconds
 from roadear.monitoring.cameras.packets import LiveTrack
 from roadear.monitoring.cameras.sources import Source
 from roadear.monitoring.cameras.wire import Kind, Sender
@@ -37,19 +38,22 @@ class NetworkReader:
         self._source = source
         self._block_s = block_s
         self._sender = sender
-        self._last_opening = b""
+        self._began = 0.0
+        self._recording = b""
+        """The opening of the last connection, if that looked like a recording."""
 
     def run(self) -> NoReturn:
         backoff, wait_s = _SOON, 0.0
         while True:
             self._sender.say(Kind.connecting)
-            began = time.monotonic()
+            self._began = time.monotonic()
             cause, now_due = self._attempt()
-            if now_due != backoff or time.monotonic() - began > _STEADY_S:
+            if now_due != backoff or time.monotonic() - self._began > _STEADY_S:
                 backoff, wait_s = now_due, 0.0
             wait_s = min(max(2 * wait_s, backoff[0]), backoff[1])
             pause_s = wait_s * random.uniform(0.5, 1)  # Cameras that drop together do not return together.
             self._sender.say(Kind.failed, cause, pause_s)
+            gc.collect()  # PyAV's objects form cycles, and Python does not see the decoders' weight in them.
             time.sleep(pause_s)
 
     def _attempt(self) -> tuple[str, Backoff]:
@@ -94,14 +98,16 @@ class NetworkReader:
             )
         track = LiveTrack(container, self._block_s, self._source.stall_s)
         blocks = track.blocks()
-        for number, block in enumerate(self._once(blocks) if self._source.kind == "http" else blocks):
+        if self._source.kind == "http":
+            blocks = self._once(blocks, has_length=bool(container.size))
+        for number, block in enumerate(blocks):
             if not number:
                 self._sender.say(Kind.opened, track.format)
             self._sender.offer(block)
         return track.fault
 
-    def _once(self, blocks: Iterator[Samples]) -> Iterator[Samples]:
-        """Refuse to hear a recording twice. Its length tells nothing: live streams declare false ones."""
+    def _once(self, blocks: Iterator[Samples], has_length: bool) -> Iterator[Samples]:
+        """Refuse to hear a recording twice. A length alone tells nothing: live streams declare false ones."""
         opening: list[Samples] = []
         for block in blocks:
             if opening or np.ptp(block):
@@ -110,8 +116,13 @@ class NetworkReader:
                 yield block
             if sum(map(len, opening)) >= _OPENING_SAMPLES:
                 break
-        if opening:
-            earlier, self._last_opening = self._last_opening, np.concatenate(opening).tobytes()
-            if earlier == self._last_opening:
-                raise _Lasting("sends the same audio on every connection, so it is not a live microphone")
-        yield from chain(opening, blocks)
+        if not opening:
+            return
+        start, samples = np.concatenate(opening).tobytes(), 0
+        if start == self._recording:
+            raise _Lasting("sends the same audio on every connection, so it is not a live microphone")
+        for block in chain(opening, blocks):
+            samples += len(block)
+            yield block
+        downloaded = to_seconds(samples) > 2 * (time.monotonic() - self._began)
+        self._recording = start if has_length or downloaded else b""

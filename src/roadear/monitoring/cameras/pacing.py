@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 
-from roadear.audio.timebase import Samples
+from roadear.audio.timebase import Samples, to_seconds
 
 STEP_S = 0.064
 """Blocks end just after the model's steps do, so that no audio waits in the detector for the next block."""
@@ -26,11 +26,12 @@ _SHORTEST_PACKET_S = 0.01
 
 
 class Pace:
+    """It counts from the last block. A running total would drift off the steps after some weeks."""
+
     def __init__(self, block_s: float) -> None:
         self._block_s = block_s
-        self._heard_s = self._sent_s = self._hurry_until_s = self._usual_power = 0.0
-        self._due_s = _RESAMPLER_LAG_S
-        self._paid_until = 0.0
+        self._lacking_s = _RESAMPLER_LAG_S
+        self._hurry_s = self._usual_power = self._paid_until = 0.0
 
     def count(self, packet_s: float, now: float) -> bool:
         """Whether a packet of this length completes a block. In a flood, this sleeps."""
@@ -38,23 +39,24 @@ class Pace:
         self._paid_until = max(self._paid_until, now - BURST_S / FASTEST) + cost_s
         if self._paid_until > now + STEP_S:
             time.sleep(self._paid_until - now)
-        self._heard_s += packet_s
-        return self._heard_s >= self._due_s
+        self._lacking_s -= packet_s
+        return self._lacking_s <= 0
 
     def note(self, block: Samples) -> None:
         if self._block_s > STEP_S:
+            seconds = to_seconds(len(block))
             slopes = block[1:] - block[:-1]  # Traffic is mostly rumble, and this leaves it out.
             power = float(np.dot(slopes, slopes)) / len(block)
-            if power > _SUDDEN_POWER_RATIO * self._usual_power:
-                self._hurry_until_s = self._heard_s + _HURRY_S
-            self._usual_power += (power - self._usual_power) * min(
-                (self._heard_s - self._sent_s) / _USUAL_S, 1
-            )
+            sudden = power > _SUDDEN_POWER_RATIO * self._usual_power
+            self._hurry_s = _HURRY_S if sudden else self._hurry_s - seconds
+            self._usual_power += (power - self._usual_power) * min(seconds / _USUAL_S, 1)
 
     def rest(self, caught_up: bool) -> None:
-        """Plan the next block, and sleep until most of it has arrived."""
-        block_s = STEP_S if self._heard_s < self._hurry_until_s else self._block_s
-        self._sent_s = self._heard_s
-        self._due_s += (self._heard_s - self._due_s) // STEP_S * STEP_S + block_s
-        if caught_up:
+        """Plan the next block, and sleep until most of it has arrived.
+
+        A small site does not sleep: where packets come in bursts, that would hold up the rest of each.
+        """
+        block_s = STEP_S if self._hurry_s > 0 else self._block_s
+        self._lacking_s = block_s - abs(self._lacking_s) % STEP_S
+        if caught_up and self._block_s > STEP_S:
             time.sleep(block_s - _WAKE_EARLY_S)

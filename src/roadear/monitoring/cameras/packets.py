@@ -34,6 +34,7 @@ class LiveTrack:
         """Why `blocks` ended."""
         self._container = container
         self._pace = Pace(block_s)
+        self._block_s = block_s
         self._stall_s = stall_s
         self._stream = choose_stream(container, warn=lambda _: None)
         self._decoder = self._stream.codec_context
@@ -51,7 +52,7 @@ class LiveTrack:
 
     def _pieces(self) -> Iterator[Piece]:
         held = bytearray()
-        asked = heard = time.monotonic()
+        asked = sent = time.monotonic()
         try:
             for packet in self._container.demux(self._stream):
                 now = time.monotonic()
@@ -66,14 +67,13 @@ class LiveTrack:
                     yield from self._decode_held(held)
                     yield None
                     self._pace.rest(caught_up=now - asked > _WAITED_S)
-                asked = time.monotonic()
-                if packet_s:
-                    heard = asked
-                elif asked - heard > self._stall_s:
+                    sent = time.monotonic()
+                elif now - sent > self._stall_s + self._block_s:  # Only damaged packets, or a trickle.
                     break
+                asked = time.monotonic()
         except (av.FFmpegError, IndexError):  # PyAV raises the second at the end, if a track appeared midway.
             self.fault = "the connection broke"
-        if time.monotonic() - heard >= self._stall_s:  # Demuxers report a timeout in many ways.
+        if time.monotonic() - sent >= self._stall_s:  # Demuxers report a timeout in many ways.
             self.fault = f"sent no usable audio for {self._stall_s:g} s"
         yield from self._decode_held(held)
 

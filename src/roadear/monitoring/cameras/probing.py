@@ -49,6 +49,7 @@ class Probe:
 
     def _scores(self, _: str, scores: Array) -> None:
         (status,) = self._cameras.statuses()
+        self.health_changed(status)  # A silent camera has scores, and no change of health.
         self._peaks = np.maximum(self._peaks, scores[:, :-1].max(axis=0, initial=0))
         if int(status.heard_s) > self._seconds_shown:
             self._seconds_shown = int(status.heard_s)

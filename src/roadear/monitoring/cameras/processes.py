@@ -13,6 +13,11 @@ from roadear.monitoring.cameras.sources import Source
 from roadear.monitoring.cameras.wire import Kind, Receiver, Report
 
 _START_S = 30
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "2",  # Each further arena would keep the peak of its threads' reconnections.
+    "no_proxy": "*",  # FFmpeg would send cameras' logins to the host's http_proxy.
+}
 
 
 def patience_s(source: Source) -> float:
@@ -63,7 +68,7 @@ class ReaderProcess:
                 else subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[far_lifeline, *(far for far, _ in orders)],
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+                env=os.environ | _ENVIRONMENT,
                 start_new_session=True,  # Ctrl-C is for the parent, even while this one still imports.
             )
             ours.pop_all()

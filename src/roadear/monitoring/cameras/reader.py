@@ -3,6 +3,7 @@
 PyAV's logging stays off here. It prints URLs, and its callback has deadlocked under many threads.
 """
 
+import gc
 import json
 import os
 import signal
@@ -24,6 +25,7 @@ def main() -> None:
     # A service manager signals every process, and the parent would take the end of this one for a fault.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
+    gc.freeze()  # The collection after each connection then has little to look at.
     with socket.socket(fileno=int(sys.argv[1])).makefile("rb") as orders:
         block_s, sources = json.loads(orders.readline())
         for descriptor, fields in sources:

@@ -20,8 +20,11 @@ from roadear.monitoring.names import known_label
 from roadear.monitoring.records import CameraStatus, Sink
 from roadear.monitoring.settings import Camera
 
-_BLOCK_STEPS = ((8, 1), (32, 2), (math.inf, 4))
-"""Up to this many cameras, each sends this many steps at a time. Work is cheaper in larger pieces."""
+_BLOCK_STEPS = ((8, 1), (32, 2), (64, 4), (math.inf, 6))
+"""Up to this many cameras, each sends this many steps at a time. Work is cheaper in larger pieces.
+
+A block that is longer than the model's look-ahead would hold up the alarm for a sudden sound too.
+"""
 _TICK_S_A_CAMERA = 0.0005
 _CHORES_S = 0.1
 
@@ -35,6 +38,8 @@ class Cameras:
         on_scores: Callable[[str, Array], object] | None = None,
     ) -> None:
         """`on_scores` gets a camera's name and its newest steps x [a score for each label, start]."""
+        self.ticks = 0
+        """Rises several times a second while `run` is well, whether or not any audio comes."""
         self._faults = FaultLog()
         self._on_scores = on_scores
         self._feeds: dict[str, Feed] = {}
@@ -86,6 +91,7 @@ class Cameras:
             self._score([feeds[name] for name, _ in news])
             if now >= chores_due:
                 chores_due = now + _CHORES_S
+                self.ticks += 1
                 for name, reports in readers.supervise(now):
                     feeds[name].hear(reports, now)
                 for feed in feeds.values():
