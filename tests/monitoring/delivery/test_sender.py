@@ -47,6 +47,17 @@ def test_a_receiver_that_refused_everything_gets_it_in_order_once_repaired(make_
     assert receiver.events() == host.sent
 
 
+def test_a_message_that_is_never_taken_does_not_bury_one_from_an_outage(make_host, monkeypatch):
+    monkeypatch.setattr(sender, "OFFER_REFUSED_EVERY_S", 0.05)
+    with Receiver(lambda request: 500) as receiver:
+        host = make_host(hooks=[receiver.url]).start()
+        _, _, crash, _ = [host.alarm(camera) for camera in ("yard", "yard", "gate", "yard")]
+        host.wait_for_fault("4 kept")
+        receiver.answer = refusing("yard", 422)
+        host.wait_for_fault("3 kept")
+    assert receiver.events() == [crash]
+
+
 def test_a_kept_message_that_is_deleted_or_damaged_is_given_up(make_host, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(sender, "OFFER_REFUSED_EVERY_S", 0.05)
     with Receiver(lambda request: 400) as receiver:

@@ -42,19 +42,22 @@ class RefusedMessages:
             self._unwritten[path] = message
         self._paths.append(path)
 
-    def oldest(self) -> Message | None:
-        while self._paths:
+    def read(self, place: int) -> Message | None:
+        """The message at this place in line, where the oldest is at 0."""
+        while place < len(self._paths):
+            path = self._paths[place]
             try:
-                return self._unwritten.get(self._paths[0]) or _read(self._paths[0])
+                return self._unwritten.get(path) or _read(path)
             except FileNotFoundError:
                 pass
             except (OSError, ValueError, LookupError, TypeError):
-                log.warning("%s: cannot be read as a message, and is left where it is", self._paths[0])
-            self._paths.popleft()
+                log.warning("%s: cannot be read as a message, and is left where it is", path)
+            del self._paths[place]
         return None
 
-    def remove_oldest(self) -> None:
-        path = self._paths.popleft()
+    def remove(self, place: int) -> None:
+        path = self._paths[place]
+        del self._paths[place]
         if not self._unwritten.pop(path, None):
             path.unlink(missing_ok=True)
 

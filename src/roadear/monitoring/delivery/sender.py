@@ -35,6 +35,7 @@ class Sender:
         self._refusals = 0
         """Since the destination last took a message. A run of refused messages is only waited for once."""
         self._offer_at = 0.0
+        self._turn = 0
         self._logged_at: dict[str, float] = {}
         self._owes_recovery = False
 
@@ -99,8 +100,7 @@ class Sender:
     def _deliver(self, message: Message) -> None:
         # A destination that refused everything and is now repaired gets the older messages first.
         if self._refusals:
-            self._offer_at = 0.0
-            self._offer_refused()
+            self._offer_from(0)
         try:
             self._channel.send(message)
             self._refusals = 0
@@ -114,21 +114,28 @@ class Sender:
             self._outbox.delivered(self._name, message)
 
     def _offer_refused(self) -> None:
-        """Offer the kept messages in order, until one is refused again."""
+        """The oldest, and each of the others in turn: one that is never taken must not bury an alarm."""
         if time.monotonic() < self._offer_at:
             return
-        while self._has_time() and (message := self._refused.oldest()):
+        self._offer_from(0)
+        if (others := len(self._refused) - 1) > 0:
+            self._turn = self._turn % others + 1
+            self._offer_from(self._turn)
+        self._offer_at = time.monotonic() + OFFER_REFUSED_EVERY_S
+
+    def _offer_from(self, place: int) -> None:
+        """Offer the kept messages in order, until one is refused again."""
+        while self._has_time() and (message := self._refused.read(place)):
             try:
                 self._channel.send(message)
             except Refused as refusal:
                 self._was_refused(refusal)
                 return
             self._refusals = 0
-            self._refused.remove_oldest()
+            self._refused.remove(place)
 
     def _was_refused(self, refusal: Refused) -> None:
         self._refusal = str(refusal)
-        self._offer_at = time.monotonic() + OFFER_REFUSED_EVERY_S
         self._warn(f"{refusal}; the message is kept in {self._refused.folder}, and later ones go first")
 
     def _failed(self, fault: str, trace: bool = False) -> None:
