@@ -31,6 +31,8 @@ LEAD_S = 10
 SPACING_S = 6
 LONGEST_S = 3.5
 SNR_DB = 5
+VIDEO_LEAD_S = 0.2
+"""FFmpeg holds the newest packet until a later one comes. With the video ahead, that is never audio."""
 
 
 def scene(bank: Bank, number: int, seconds: float) -> Sound:
@@ -54,6 +56,7 @@ def publish(files: list[Path], urls: list[str]) -> float:
                 # FFmpeg sends an AAC frame only when it gets the next, which is when the first has ended.
                 length = packet.duration if packet.stream.name == "pcm_mulaw" else 0
                 due_s = float((packet.pts + length) * packet.time_base)
+                due_s -= VIDEO_LEAD_S * (packet.stream.type == "video")
                 packet.stream = target.streams[packet.stream.index]
                 yield due_s, next(order), target, packet
 
@@ -74,8 +77,8 @@ def publish(files: list[Path], urls: list[str]) -> float:
     return zero
 
 
-def measure(scenes: list[Sound], folder: Path) -> dict[str, list[float]]:
-    """Each event's delay, or NaN without an alarm, under its class and under its codec."""
+def measure(scenes: list[Sound], folder: Path) -> dict[tuple[str, str], list[float]]:
+    """Each event's delay, or NaN without an alarm, by class and codec."""
     files = [
         write_stream(folder / f"{number}.nut", sound.samples, CODECS[number % 2], 300)
         for number, sound in enumerate(scenes)
@@ -99,8 +102,8 @@ def measure(scenes: list[Sound], folder: Path) -> dict[str, list[float]]:
         for event in sound.events:
             after = (arrival - zero - event.onset for arrival in arrivals[number])
             delay = min((seconds for seconds in after if 0 < seconds < SPACING_S - 1), default=np.nan)
-            delays[f"`{event.label}`"].append(delay)
-            delays["All, in AAC" if CODECS[number % 2] == "aac" else "All, in G.711"].append(delay)
+            for codec in ("Both", "AAC" if CODECS[number % 2] == "aac" else "G.711"):
+                delays[event.label, codec].append(delay)
     return delays
 
 
@@ -113,11 +116,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         delays = measure([scene(bank, n, options.seconds) for n in range(options.cameras)], Path(folder))
     print(f"{machine()}; {options.cameras} cameras\n")
-    print("| Sound | Played | With an alarm | Median s | 95th percentile s |\n|---|---:|---:|---:|---:|")
-    for name in sorted(delays, key=lambda name: (name.startswith("All"), name)):
-        heard = [delay for delay in delays[name] if not np.isnan(delay)]
+    print("| Sound | Codec | Played | With an alarm | Median s | 95th percentile s |")
+    print("|---|---|---:|---:|---:|---:|")
+    for label, codec in sorted(delays, key=lambda key: (key[0], key[1] != "Both", key[1])):
+        played = delays[label, codec]
+        heard = [delay for delay in played if not np.isnan(delay)]
         figures = " | ".join(f"{np.percentile(heard, share):.2f}" if heard else "" for share in (50, 95))
-        print(f"| {name} | {len(delays[name])} | {len(heard)} | {figures} |")
+        print(f"| `{label}` | {codec} | {len(played)} | {len(heard)} | {figures} |")
 
 
 if __name__ == "__main__":

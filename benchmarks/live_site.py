@@ -26,9 +26,8 @@ from roadear.synthesis.corpus import read_corpus
 sys.path.append(str(Path(__file__).parent.parent / "tests"))  # The servers are those of the tests.
 
 import broker
-import rtsp
-
 import programs
+import rtsp
 
 __all__ = ["broker", "programs", "rtsp"]
 
@@ -52,13 +51,15 @@ def write_stream(path: Path, samples: np.ndarray, codec: str, kilobits: int) -> 
     with av.open(str(path), "w") as container:
         rate = f"{kilobits}k"
         options = {"preset": "ultrafast", "tune": "zerolatency", "maxrate": rate, "bufsize": rate, "g": "50"}
+        options["sc_threshold"] = "0"
         video = container.add_stream("libx264", FPS, options, bit_rate=1000 * kilobits)
         video.width, video.height, video.thread_count = 320, 240, 1
         name, rate, size = ("pcm_mulaw", 8000, 320) if codec == "g711" else ("aac", SAMPLE_RATE, 1024)
         audio = container.add_stream(name, rate, layout="mono", bit_rate=32_000)
         noise = np.random.default_rng(0).integers(100, 140, (2 * FPS, 360, 320), np.uint8)
-        frames = [*(av.VideoFrame.from_ndarray(plane, "yuv420p") for plane in noise), None]
+        frames = [*(av.VideoFrame.from_ndarray(plane, "yuv420p") for plane in [*noise] * 3), None]
         pictures = [(bytes(packet), packet.is_keyframe) for frame in frames for packet in video.encode(frame)]
+        del pictures[: -len(noise)]  # The encoder exceeds its rate at first.
         shown = 0
         for start in range(0, len(samples), size):
             frame = av.AudioFrame.from_ndarray(samples[None, start : start + size], "flt", "mono")
