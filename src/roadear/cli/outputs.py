@@ -20,7 +20,7 @@ def checked_output(output: Path | None, inputs: Iterable[Path | None]) -> Path |
     if output is None or output == Path("-") or _is_open_as(output, sys.stdout):
         return None
     if output.is_file():
-        is_input = any(output.samefile(path) for path in inputs if path and os.path.exists(path))  # noqa: PTH110
+        is_input = any(output.samefile(path) for path in inputs if path and path.exists())
         if is_input or _is_open_as(output, sys.stdin) or output.suffix.lower() in MEDIA_SUFFIXES:
             raise RoadearError(
                 f"{output}: the results would overwrite a recording or a model; name another file"

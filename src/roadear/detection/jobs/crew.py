@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 
+from roadear.detection.detector import Detector
 from roadear.detection.jobs.hearing import PortableDetector, hear, stamp_of
-from roadear.detection.jobs.reports import News, Task
+from roadear.detection.jobs.reports import STANDARD_INPUT, News, Report, Task
 from roadear.processes import Worker
 
 _TICK_S = 0.25
@@ -80,17 +82,14 @@ class Crew:
         if message == _READY:
             return []
         task = self._tasks[worker]
-        if message is None or message.done:
+        if task.note(message):
             del self._tasks[worker], self._silent_s[worker]
             self._idle.append(worker)
-        else:
-            task.note(message)
         return [(task.index, message)]
 
     def _recover(self, task: Task, ending: str) -> list[News]:
         """The file gets a second worker, since the first may have been killed for another's fault."""
-        was_pipe = task.latest is not None and task.latest.stamp is None
-        if task.workers_lost or was_pipe:
+        if task.workers_lost:
             return [(task.index, task.failure(f"the process that read it {ending}"))]
         task.workers_lost += 1
         self._give(task)
@@ -110,9 +109,16 @@ def _serve(portable: PortableDetector, connection: Connection) -> None:
         if task.known and task.known == stamp_of(task.path):
             connection.send(None)
             continue
-        try:
-            for report in hear(detector, task):
-                task.note(report)
-                connection.send(report)
-        except Exception as error:  # Whatever one file provokes, the others are still heard.
-            connection.send(task.failure(f"{type(error).__name__}: {error}"))
+        for report in _guarded(detector, task):
+            task.note(report)
+            connection.send(report)
+
+
+def _guarded(detector: Detector, task: Task) -> Iterator[Report]:
+    if task.workers_lost and (task.path == STANDARD_INPUT or Path(task.path).is_fifo()):
+        yield task.failure("the process that read it died, and a pipe cannot be read again")
+        return
+    try:
+        yield from hear(detector, task)
+    except Exception as error:  # Whatever one file provokes, the others are still heard.
+        yield task.failure(f"{type(error).__name__}: {error}")

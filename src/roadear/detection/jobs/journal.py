@@ -129,7 +129,6 @@ def _claim(path: Path, output: Path) -> BinaryIO:
         if sys.platform == "win32":
             return file
         try:
-            file.seek(0)
             os.lockf(file.fileno(), os.F_TLOCK, 0)  # Unlike flock, this does not pass to forked workers.
         except (BlockingIOError, PermissionError):
             file.close()

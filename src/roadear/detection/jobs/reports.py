@@ -48,9 +48,14 @@ class Task:
     latest: Report | None = None
     workers_lost: int = 0
 
-    def note(self, report: Report) -> None:
+    def note(self, report: Report | None) -> bool:
+        """Take in the task's next news, and say whether that was its last."""
+        if report is None or report.done:
+            self.latest = None  # Tasks last as long as the job, and would hold on to their events.
+            return True
         self.events_told += len(report.events)
         self.latest = report
+        return False
 
     def failure(self, cause: str) -> Report:
         latest = self.latest or Report(self.name)

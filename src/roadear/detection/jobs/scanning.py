@@ -12,8 +12,12 @@ from roadear.detection.detector import Detector
 from roadear.detection.jobs.hearing import PortableDetector, hear
 from roadear.detection.jobs.reports import STANDARD_INPUT, News, Report, Task, in_order
 from roadear.detection.model import SHIPPED_MODEL, read_model_bytes
+from roadear.errors import RoadearError
 
 TIMEOUT_S = 60.0
+_FORKS = sys.platform == "linux"
+"""Elsewhere, the system's own libraries do not survive a fork."""
+_DESCRIPTORS = ("/dev/fd/", "/dev/stdin", "/proc/self/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +27,7 @@ class Plan:
     jobs: int | None = None
     """Files at a time, with 0 for one a core. By default, one on this machine and one a core on a cluster."""
     timeout_s: float | None = None
-    """How long a file may make no progress, with 0 for ever. By default, a file alone has for ever."""
+    """How long a file may make no progress, with 0 for ever. That is the default for a file alone."""
     ray: str | None = None
     """The address of a cluster."""
 
@@ -42,13 +46,19 @@ def scan(
         Task(index, "<stdin>" if path == STANDARD_INPUT else path, path)
         for index, path in enumerate(map(str, paths))
     ]
-    if len(tasks) == 1 and not (plan.timeout_s or plan.ray):
-        yield hear(detector, tasks[0])
+    # These are open in this process alone, and in those forked from it.
+    private = [
+        task.name for task in tasks if task.path == STANDARD_INPUT or task.path.startswith(_DESCRIPTORS)
+    ]
+    if private and plan.ray is not None:
+        raise RoadearError(f"{private[0]}: a cluster cannot read a stream of this machine; save it as a file")
+    if (len(tasks) == 1 and not plan.timeout_s and plan.ray is None) or (private and not _FORKS):
+        yield (report for task in tasks for report in hear(detector, task))
         return
     portable = PortableDetector(read_model_bytes(plan.model or SHIPPED_MODEL), plan.sensitivity, detector)
     with ExitStack() as cleanup:
         if output is None or len(tasks) == 1 or (output.exists() and not output.is_file()):
-            news = _start(tasks, plan, portable, cleanup)
+            news = _start(tasks, plan, portable, cleanup, say)
             yield in_order((index, report) for index, report in news if report)
             return
         from roadear.detection.jobs.journal import open_journal
@@ -56,14 +66,24 @@ def scan(
         journal = cleanup.enter_context(open_journal(output, portable))
         if recalled := sum(map(journal.recall, tasks)):
             say(f"resuming: {recalled} of {len(tasks)} recordings are in {journal.path}")
-        yield in_order(journal.keep(tasks, _start(tasks, plan, portable, cleanup)))
+        yield in_order(journal.keep(tasks, _start(tasks, plan, portable, cleanup, say)))
 
 
-def _start(tasks: list[Task], plan: Plan, detector: PortableDetector, cleanup: ExitStack) -> Iterator[News]:
-    from roadear.detection.jobs.crew import Crew  # A one-file run starts sooner without these.
+def _start(
+    tasks: list[Task], plan: Plan, detector: PortableDetector, cleanup: ExitStack, say: Callable[[str], None]
+) -> Iterator[News]:
+    # The imports are late so that a one-file run starts sooner.
+    timeout_s = TIMEOUT_S if plan.timeout_s is None else plan.timeout_s or math.inf
+    if plan.ray is not None:
+        from roadear.detection.jobs.connecting import connected
+
+        cleanup.enter_context(connected(plan.ray))
+        from roadear.detection.jobs.cluster import Cluster
+
+        return Cluster(detector, plan.jobs, timeout_s, say).hear(tasks)
+
+    from roadear.detection.jobs.crew import Crew
     from roadear.processes import usable_cores
 
-    timeout_s = TIMEOUT_S if plan.timeout_s is None else plan.timeout_s or math.inf
     size = 1 if plan.jobs is None else plan.jobs or usable_cores()
-    crew = Crew(detector, size, timeout_s, fork=sys.platform == "linux")
-    return cleanup.enter_context(closing(crew)).hear(deque(tasks))
+    return cleanup.enter_context(closing(Crew(detector, size, timeout_s, _FORKS))).hear(deque(tasks))
