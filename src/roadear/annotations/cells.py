@@ -32,5 +32,13 @@ def guard(name: str) -> str:
     return f"'{name}" if _NEEDS_GUARD.match(name) else name
 
 
+def delimited_cell(text: str, separator: str) -> str:
+    """Guarded and quoted. The csv module leaves a carriage return unquoted when lines end in a line feed."""
+    cell = guard(text)
+    if any(mark in cell for mark in (separator, *'\t;"\r\n')):
+        return '"' + cell.replace('"', '""') + '"'
+    return cell
+
+
 def unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _NEEDS_GUARD.match(cell) else cell

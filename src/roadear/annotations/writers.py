@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import TextIO
 
-from roadear.annotations.cells import encodable, guard, printable
+from roadear.annotations.cells import delimited_cell, encodable, printable
 from roadear.events import Event, Seconds
 
 COLUMNS = ("filename", "onset", "offset", "event_label", "confidence")
@@ -108,22 +108,15 @@ class _Delimited(EventWriter):
         stream.write(separator.join(self._columns) + "\n")
 
     def _lines(self, filename: str, events: Sequence[Event], started: datetime | None) -> Iterator[str]:
-        name = self._cell(filename)
+        name = delimited_cell(filename, self._separator)
         for event in events:
             times = f"{event.onset:.3f}", f"{event.offset:.3f}"
-            cells = [name, *times, self._cell(event.label), f"{event.confidence:.3f}"]
+            cells = [name, *times, delimited_cell(event.label, self._separator), f"{event.confidence:.3f}"]
             if self._timed:
                 cells.append(clock_time(started, event.onset) if started else "")
             yield self._separator.join(cells)
         if not events:
             yield name + self._separator * (len(self._columns) - 1)
-
-    def _cell(self, text: str) -> str:
-        # The csv module leaves a carriage return unquoted when lines end in a line feed.
-        cell = guard(text)
-        if any(mark in cell for mark in (self._separator, *'\t;"\r\n')):
-            return '"' + cell.replace('"', '""') + '"'
-        return cell
 
 
 class _JsonLines(EventWriter):

@@ -9,15 +9,13 @@ import typer
 from roadear.annotations.writers import EventWriter, Format, event_writer
 from roadear.cli import review as options
 from roadear.cli.messages import say
-from roadear.cli.outputs import checked_output, opened_output
+from roadear.cli.outputs import Output, checked_output, implied_format, opened_output
 from roadear.cli.progress import ProgressBar
 from roadear.detection.sensitivity import Sensitivity
 from roadear.errors import RoadearError
 
 if TYPE_CHECKING:
     from roadear.detection.jobs import Report
-
-_FORMAT_OF_SUFFIX = {".tsv": Format.tsv, ".csv": Format.csv, ".jsonl": Format.jsonl, ".json": Format.jsonl}
 
 
 def detect(
@@ -33,10 +31,7 @@ def detect(
             case_sensitive=False, show_default="by the output's suffix, else table", help="Output format."
         ),
     ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", dir_okay=False, help="Write here, not to standard output."),
-    ] = None,
+    output: Output = None,
     sensitivity: Annotated[
         Sensitivity,
         typer.Option(case_sensitive=False, help="normal: few false alarms. high: best F1. low: strictest."),
@@ -77,7 +72,7 @@ def detect(
     times = Clock(time_pattern, timezone)
     review = options.Review(report, report_audio, clips)
     found = review.without_clips(find_recordings(paths))
-    format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", Format.table)
+    format = format or Format(implied_format(output))
     if format is Format.audacity and len(found) > 1:
         raise RoadearError(f"an Audacity label track holds one recording, not {len(found)}; use tsv or csv")
     output = checked_output(output, [*found, model])

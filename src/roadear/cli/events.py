@@ -11,7 +11,7 @@ import typer
 
 from roadear.annotations.cells import printable, quoted
 from roadear.cli.messages import say
-from roadear.cli.outputs import checked_output, opened_output
+from roadear.cli.outputs import Output, checked_output, implied_format, opened_output
 from roadear.cli.site_options import Config, DataDir, existing_store
 from roadear.errors import RoadearError
 
@@ -23,9 +23,6 @@ class Format(StrEnum):
     csv = "csv"
     tsv = "tsv"
     jsonl = "jsonl"
-
-
-_FORMAT_OF_SUFFIX = {".tsv": Format.tsv, ".csv": Format.csv, ".jsonl": Format.jsonl, ".json": Format.jsonl}
 
 
 def events(
@@ -55,10 +52,7 @@ def events(
             case_sensitive=False, show_default="by the output's suffix, else table", help="Output format."
         ),
     ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", dir_okay=False, help="Write here, not to standard output."),
-    ] = None,
+    output: Output = None,
     clips: Annotated[
         Path | None, typer.Option(metavar="DIR", file_okay=False, help="Copy the events' clips here.")
     ] = None,
@@ -70,7 +64,7 @@ def events(
     from roadear.monitoring.store import UNREVIEWED, Filter, Status, Verdict
     from roadear.monitoring.typed_times import parse_moment
 
-    format = format or _FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", Format.table)
+    format = format or Format(implied_format(output))
     shortened = limit is None and format is Format.table and not (output or clips)
     with closing(existing_store(config, data_dir)) as store:
         _protect(output, store.database.path, config)

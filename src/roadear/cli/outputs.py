@@ -1,4 +1,4 @@
-"""The files that `roadear detect` writes its results to."""
+"""The files that `roadear detect` and `roadear events` write their results to."""
 
 import os
 import shutil
@@ -7,10 +7,21 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Annotated, TextIO
+
+import typer
 
 from roadear.errors import RoadearError
 from roadear.files import atomic_path
+
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write here, not to standard output.")
+]
+_FORMAT_OF_SUFFIX = {".tsv": "tsv", ".csv": "csv", ".jsonl": "jsonl", ".json": "jsonl"}
+
+
+def implied_format(output: Path | None) -> str:
+    return _FORMAT_OF_SUFFIX.get(output.suffix.lower() if output else "", "table")
 
 
 def checked_output(output: Path | None, inputs: Iterable[Path | None]) -> Path | None:

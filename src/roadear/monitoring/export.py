@@ -8,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from roadear.annotations.cells import encodable, guard, printable
+from roadear.annotations.cells import delimited_cell, encodable, printable
 from roadear.files import atomic_path
 from roadear.monitoring.records import iso
 from roadear.monitoring.store import Filter, Store, StoredEvent
@@ -53,7 +53,8 @@ def json_lines(records: Iterable[Record]) -> Iterator[str]:
 def delimited_lines(records: Iterable[Record], separator: str) -> Iterator[str]:
     yield separator.join(COLUMNS)
     for record in records:
-        yield separator.join(_cell(value, separator) for value in record.values())
+        texts = ("" if value is None else printable(str(value)) for value in record.values())
+        yield separator.join(delimited_cell(text, separator) for text in texts)
 
 
 def table_lines(records: Iterable[Record]) -> Iterator[str]:
@@ -71,11 +72,6 @@ def _row(record: Record) -> list[str]:
         "verdict": record["reviewed_label"] or record["verdict"] or "-",
     }
     return [printable(shown[name]) for name in _IN_TABLE]
-
-
-def _cell(value: str | float | None, separator: str) -> str:
-    cell = "" if value is None else guard(printable(str(value)))
-    return '"' + cell.replace('"', '""') + '"' if separator in cell or ";" in cell or '"' in cell else cell
 
 
 def _copied(clip: Path, copy: Path) -> Path | None:
