@@ -11,7 +11,6 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from running_jobs import has_ended, journalled, running
 
 from roadear import Event
 from roadear.audio import write_wav
@@ -20,6 +19,7 @@ from roadear.detection.jobs.reports import in_order
 
 import programs
 from checks import roadear_cli
+from running_jobs import has_ended, journalled, running
 
 # No file is known to do these things to FFmpeg, so they are done for it, once the first events are out.
 FAULTY = """

@@ -8,14 +8,14 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from ray_cluster import kill_tree, two_nodes
-from running_jobs import has_ended, journalled, reader_of, running
 
 from roadear.audio import write_wav
 
 import media
 import programs
 from checks import roadear_cli
+from ray_cluster import kill_tree, two_nodes
+from running_jobs import has_ended, journalled, reader_of, running
 
 pytestmark = pytest.mark.skipif(
     not (find_spec("ray") or os.environ.get("ROADEAR_NO_SKIPS")), reason="needs the 'cluster' extra"

@@ -115,7 +115,7 @@ class Examples:
         """Each second of the site with what leads up to it, weighted by the base model's score there."""
         moments, weights, stride = [], [], 16
         for sound, rows in zip(sounds, hearing.scores_of_each(self._base, heard), strict=True):
-            for number, second in enumerate(rows[:, :-1].sum(dim=1).split(stride)):
+            for number, second in enumerate(torch.split(rows[:, :-1].sum(dim=1), stride)):
                 at = number * stride * STEP
                 moments.append(sound.cut(max(at - to_samples(4), 0), at + to_samples(4)))
                 weights.append(0.002 + float(second.max()) ** 2)

@@ -43,5 +43,5 @@ def scores_of_each(student: Student, heard: Sequence[Tensor]) -> Iterator[Tensor
 def set_into(site: Tensor, rehearsal: Rehearsal, index: int, random: np.random.Generator) -> Tensor:
     """A stored excerpt between two stretches of the site, so that the site itself never means "nothing"."""
     at = int(random.integers(len(site) - LEAD_STEPS - _TAIL_STEPS))
-    lead, tail = site[at : at + LEAD_STEPS + _TAIL_STEPS].split([LEAD_STEPS, _TAIL_STEPS])
+    lead, tail = torch.split(site[at : at + LEAD_STEPS + _TAIL_STEPS], [LEAD_STEPS, _TAIL_STEPS])
     return torch.cat([lead, rehearsal.activations[index] * rehearsal.scale, tail])

@@ -19,7 +19,8 @@ def reviewed_incidents(store: Store, cameras: Sequence[str]) -> Iterator[list[So
     """For each incident, its reviewed events that have a clip. A rejected one is a sound without events."""
     if unknown := sorted(set(cameras) - store.labels().keys()):
         raise RoadearError(f"the store has no camera {unknown[0]}; it has {', '.join(store.labels())}")
-    filters = [Filter(camera=camera, verdict=verdict) for camera in cameras or [None] for verdict in Verdict]
+    chosen: Sequence[str | None] = cameras or (None,)
+    filters = [Filter(camera=camera, verdict=verdict) for camera in chosen for verdict in Verdict]
     incidents = dict.fromkeys(event.incident for each in filters for event in store.events(each, _MOST))
     for incident in incidents:
         events = store.events(Filter(incident=incident), _MOST)
