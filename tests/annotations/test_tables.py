@@ -1,7 +1,7 @@
 import pytest
 
-from roadear.annotations import text
 from roadear.annotations.tables import read_table
+from roadear.annotations.text import MAX_LINE_BYTES
 from roadear.errors import TableError
 
 
@@ -65,6 +65,7 @@ def test_spellings_of_times(rows, cells, expected):
         ("Survey\nfile,onset (ms)\na,1500\n", r"line 2: no column 'onset' among 'file, onset \(ms\)'"),
         ("file,onset,Onset\na,1,2\n", "line 1: both 'onset' and 'Onset'"),
         ("a.wav,1\nfile,onset\nz.wav,2\n", "line 2: the header is below rows of data"),
+        ("a.wav,1,\nfile,onset,label\n", "line 2: the header is below rows of data"),
         ("file,onset\na,1,5\n", "line 2: 3 cells in a table of 2 columns"),
         ('file,onset\na,1\n"b,2\nc,3\n', "line 3: a quote is out of place"),
         ('file,onset\n"a\nb",1\n\nc,soon\n', "line 5: onset 'soon' is not a number"),
@@ -86,9 +87,17 @@ def test_faults_name_the_file_line_and_cause(rows, content, message):
     assert "\n" not in str(raised.value)
 
 
-def test_a_file_past_the_limit_is_refused(tmp_path):
-    path = tmp_path / "huge.tsv"
-    with path.open("wb") as sparse:
-        sparse.truncate(text.MAX_BYTES + 1)
-    with pytest.raises(TableError, match="limit of 500 MB"):
-        read_table(path, ["file"])
+def test_the_limits_on_titles_and_cells(rows):
+    assert len(rows("Survey\n" * 100 + "file,onset\n" + "a" * 131_072 + ",1")) == 1
+    with pytest.raises(TableError, match="no header in its first lines"):
+        rows("Survey\n" * 101 + "file,onset\na,1")
+    with pytest.raises(TableError, match=r"line 2: .* a cell too long"):
+        rows("file,onset\n" + "a" * 131_073 + ",1")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_the_limit_on_a_line_is_exact_wherever_it_starts(rows, end):
+    longest = "a,1" + "," * (MAX_LINE_BYTES - 3)
+    assert len(rows(end.join(["file,onset", longest, "b,2", longest]))) == 3
+    with pytest.raises(TableError, match="line 3: is longer than the limit of 1 MB"):
+        rows(end.join(["file,onset", "b,2", f"{longest},", "c,3"]))

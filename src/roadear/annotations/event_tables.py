@@ -19,7 +19,7 @@ MAX_CLASSES = 1000
 MAX_SECONDS = 1e9
 SUFFIXES = (".tsv", ".csv", ".txt", ".jsonl")
 
-_ALIASES = {
+ALIASES = {
     alias: column
     for column, aliases in {
         "filename": "file, file_path, path, fname, audio, audio_file, audio_filename, audio_path, wav, "
@@ -32,10 +32,10 @@ _ALIASES = {
     }.items()
     for alias in aliases.split(", ")
 }
-_EVENT_COLUMNS = Columns(("onset", "offset", "event_label"), ("filename", "confidence"), _ALIASES)
-_DURATION_COLUMNS = Columns(("filename", "duration"), (), _ALIASES)
+_EVENT_COLUMNS = Columns(("onset", "offset", "event_label"), ("filename", "confidence"), ALIASES)
+_DURATION_COLUMNS = Columns(("filename", "duration"), (), ALIASES)
 _TRACK = ("onset", "offset", "event_label")
-_NO_EVENT = BLANKS | {"no event", "no events", "no_event", "nothing", "background", "silence"}
+NO_EVENT = BLANKS | {"no event", "no events", "no_event", "nothing", "background", "silence"}
 _TWO_TIMES = re.compile(
     r"[\s,;|]\d[\d.:]{0,20}[\s,;|]{1,80}\d[\d.:]{0,20}[\s,;|](?!.{0,200}\.[a-zA-Z]\w{1,4}$)"
 )
@@ -105,7 +105,7 @@ def _collect(rows: Iterable[Row], track: str, vocabulary: Vocabulary) -> EventTa
 def _event(row: Row, vocabulary: Vocabulary) -> Event | None:
     onset, offset, label = _time(row, "onset"), _time(row, "offset"), row.text("event_label")
     if onset is None and offset is None:
-        if label.casefold() not in _NO_EVENT:
+        if label.casefold() not in NO_EVENT:
             raise row.error(
                 f"{quoted(label)} has no onset or offset; for a file without events, omit the label"
             )
@@ -167,7 +167,8 @@ def _layout(path: Path, text: str, columns: Columns, orders: Iterable[tuple[str,
     try:
         return find_header(path, text, columns)
     except TableError:
-        if not fitting or any(columns.locate(cells).keys() >= set(columns.required) for _, cells in ways):
+        named = (columns.locate(cells) for _, cells in ways if columns.are_mentioned(first))
+        if not fitting or any(places.keys() >= set(columns.required) for places in named):
             raise
         return fitting[0]
 

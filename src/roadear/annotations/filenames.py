@@ -38,6 +38,10 @@ def match_filenames(names: Collection[str], known: Collection[str]) -> dict[str,
     return matched
 
 
+def names_recording(text: str) -> bool:
+    return _EXTENSION.search(text.casefold()) is not None
+
+
 class _Index:
     def __init__(self, known: Collection[str], split: Callable[[str], Parts]) -> None:
         self._split = split

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from roadear.annotations.cells import quoted
+from roadear.annotations.filenames import names_recording
 from roadear.annotations.numbers import looks_numeric
 from roadear.annotations.text import lines, table_error
 
@@ -45,6 +46,11 @@ class Columns:
         self._aliases = {
             _key(alias): column for alias, column in (aliases or {}).items() if column in self._names.values()
         }
+        self._any_name = re.compile("|".join({*self._names, *self._aliases}))
+
+    def are_mentioned(self, line: str) -> bool:
+        """Far quicker than `locate`, which a table without a header would need for each way to cut a row."""
+        return self._any_name.search(_key(line)) is not None
 
     def locate(self, header: Sequence[str]) -> dict[str, list[int]]:
         """A column's own name wins over an alias, as in a table with both "label" and "class"."""
@@ -71,13 +77,13 @@ def find_header(path: Path, text: str, columns: Columns) -> Layout:
     head = [line[:MAX_HEADER_CHARACTERS] for line in islice(lines(text), MAX_TITLE_LINES + 1)]
     closest, most = None, 0
     for number, line in enumerate(head, 1):
-        for separator, cells in splits(line):
+        for separator, cells in splits(line) if columns.are_mentioned(line) else ():
             places = columns.locate(cells)
             if separator == SPACES and len(cells) > len(places) + 1 and not _GAP.search(line.strip()):
                 continue  # A title such as "The onset and offset of each label" names the columns too.
             if places and all(column in places for column in columns.required):
                 layout = columns.layout(path, number, cells, separator)
-                if any(_is_data(above, layout) for above in head[: number - 1]):
+                if any(_is_data(above, layout, columns.required) for above in head[: number - 1]):
                     raise table_error(path, number, "the header is below rows of data: move it to the top")
                 return layout
             if len(places) > most:
@@ -115,11 +121,13 @@ def with_tabs(line: str, width: int | None) -> str:
     return "\t".join(cells)
 
 
-def _is_data(line: str, layout: Layout) -> bool:
+def _is_data(line: str, layout: Layout, required: Sequence[str]) -> bool:
     """Sorting a spreadsheet can move its header down, and the rows above must not pass for a title."""
     cells = split_line(line, layout.separator, len(layout.header))
-    values = [cells[place] for place in layout.columns.values() if place < len(cells)]
-    return sum(map(bool, cells)) == len(layout.header) and any(map(looks_numeric, values))
+    values = {column: cells[place] for column, place in layout.columns.items() if place < len(cells)}
+    if all(map(values.get, required)) and names_recording(values[required[0]]):  # A manifest has no numbers.
+        return True
+    return sum(map(bool, cells)) == len(layout.header) and any(map(looks_numeric, values.values()))
 
 
 def _places(cells: Sequence[str], names: Mapping[str, str]) -> dict[str, list[int]]:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -17,7 +18,7 @@ BLANKS = frozenset({"", "-", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "no
 """What people, pandas and R put where there is no value, in lower case."""
 
 _PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
-_PLAIN_NUMBER = re.compile(r"\d{1,15}(\.\d*)?")
+_is_plain_number = re.compile(r"\d{1,15}(?:\.\d*)?").fullmatch
 _RULE_OR_UNIT = re.compile(r"[-=:+\s]*|[(\[]?(s|secs?|seconds)[)\]]?")
 _ROWS_THAT_SHOW_THE_DECIMAL_MARK = 2000
 
@@ -61,6 +62,10 @@ class Table:
             records = islice(self._records(), _ROWS_THAT_SHOW_THE_DECIMAL_MARK)
             self._marks = decimal_marks(row[at] for _, row in records for at in places if at < len(row))
         return self._marks
+
+    @cached_property
+    def has_decimal_comma(self) -> bool:
+        return "," in self._text and "," in self.decimal_marks()
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         layout = self.layout
@@ -123,11 +128,12 @@ class Row:
         return table_error(self._table.path, self.line, message)
 
     def _parse(self, column: str, parse: Callable[[str, DecimalMarks], float]) -> float | None:
-        text = self.text(column).strip()
-        if not text:
+        place = self._table.layout.columns.get(column)
+        if place is None or place >= len(self._cells):
             return None
-        if _PLAIN_NUMBER.fullmatch(text) and "," not in self._table.decimal_marks():
-            return float(text)
+        if _is_plain_number(self._cells[place]) and not self._table.has_decimal_comma:
+            return float(self._cells[place])
+        text = self.text(column).strip()
         if text.casefold() in BLANKS:
             return None
         try:

@@ -2,38 +2,53 @@
 
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 
 from roadear.annotations.cells import printable
 from roadear.errors import TableError
 
 MAX_BYTES = 500_000_000
+MAX_LINE_BYTES = 1_000_000
+"""Cutting a line into cells takes many times its size."""
 
+_NOT_TEXT = "not UTF-8 text: save the table as CSV or TSV in UTF-8"
+_LINE_ENDS = (b"\n", b"\r")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def read_text(path: Path) -> str:
     data = bytearray()
+    line_start = 0
     with path.open("rb") as file:
         size = path.stat().st_size
-        while size <= MAX_BYTES and (block := file.read(1 << 20)):  # A pipe has no size to ask for.
+        # No block reaches past the longest line, so a recording named by mistake is refused at once.
+        while size <= MAX_BYTES and (block := file.read(line_start + MAX_LINE_BYTES + 1 - len(data))):
+            if b"\0" in block:
+                raise table_error(path, None, _NOT_TEXT)
             data += block
-            size = max(size, len(data))
+            size = max(size, len(data))  # A pipe has no size to ask for.
+            line_start = max(line_start, *(data.rfind(end, line_start) + 1 for end in _LINE_ENDS))
+            if len(data) - line_start > MAX_LINE_BYTES:
+                fault = (
+                    f"is longer than the limit of {MAX_LINE_BYTES // 10**6} MB: write one row on each line"
+                )
+                raise table_error(path, _line_at(data, line_start), fault)
     if size > MAX_BYTES:
         raise table_error(path, None, f"is larger than the limit of {MAX_BYTES // 10**6} MB for a table")
     try:
-        text = data.decode("utf-8-sig")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise table_error(path, line, "not UTF-8 text: save the table as CSV or TSV in UTF-8") from None
-    if "\0" in text:
-        raise table_error(path, None, "not UTF-8 text: save the table as CSV or TSV in UTF-8")
-    return text
+        raise table_error(path, _line_at(error.object, error.start), _NOT_TEXT) from None
+
+
+def _line_at(data: bytes | bytearray, place: int) -> int:
+    return max(data.count(end, 0, place) for end in _LINE_ENDS) + 1
 
 
 def lines(text: str) -> Iterator[str]:
     """Lines with their endings, one at a time. Unlike `str.splitlines`, only CR and LF end one."""
-    return (found[0] for found in _LINE.finditer(text))
+    return map(itemgetter(0), _LINE.finditer(text))
 
 
 def table_error(path: Path, line: int | None, message: str) -> TableError:
