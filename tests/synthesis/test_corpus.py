@@ -17,7 +17,7 @@ def corpus(small_corpus, tmp_path):
 
 
 def manifest(corpus, text):
-    (corpus / "manifest.csv").write_text(text)
+    (corpus / "manifest.csv").write_text(text, encoding="utf-8")
     return read_corpus(corpus)
 
 
@@ -64,12 +64,48 @@ def test_a_manifest_as_a_spreadsheet_saves_it(corpus):
     assert Bank.load([clip]).events["gunshot"].sounds[0].events[0].offset == 0.25
 
 
+def test_other_names_for_optional_columns_are_not_ignored(corpus):
+    (clip,) = manifest(
+        corpus, "File name,Role,Class,Set,Start (s),End\nevents/pop/0.wav,event,pop,test,0.25,0.5"
+    )
+    assert (clip.label, clip.split, clip.onset, clip.offset) == ("pop", "test", 0.25, 0.5)
+
+
+@pytest.mark.parametrize("blank", ["NA", "-", "n/a", "NaN"])
+def test_cells_that_stand_for_nothing_read_like_empty_ones(corpus, blank):
+    text = "file,role,label,split,group\n" + "".join(
+        f"backgrounds/{n}.wav,{role},?,?,?\n"
+        for n, role in enumerate(["background", "background", "Unlabeled"])
+    )
+    assert manifest(corpus, text.replace("?", blank)) == manifest(corpus, text.replace("?", ""))
+
+
+@pytest.mark.parametrize(
+    ("label", "role"), [("Gun shot", "wild"), ("None", "distractor"), ("no event", "distractor")]
+)
+def test_a_wild_clip_of_no_incident_is_a_distractor(corpus, label, role):
+    assert manifest(corpus, f"file,role,label\nbackgrounds/0.wav,Wild,{label}")[0].role == role
+
+
+@pytest.mark.parametrize(("stored", "typed"), [("caf\xe9", "cafe\u0301"), ("cafe\u0301", "caf\xe9")])
+def test_an_accent_may_be_stored_in_either_way(corpus, stored, typed):
+    path = (corpus / "backgrounds/0.wav").rename(corpus / f"{stored}.wav")
+    assert manifest(corpus, f"file,role\n{typed}.wav,background")[0].path.samefile(path)
+
+
+def test_rows_sorted_above_the_header_are_not_taken_for_a_title(corpus):
+    with pytest.raises(RoadearError, match="line 2: the header is below rows of data"):
+        manifest(corpus, "backgrounds/0.wav,background,\nfile,role,label\nevents/pop/0.wav,event,pop")
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
         ("gone.wav,event,pop,train,,", r"line 2.*no file .*gone\.wav"),
         ("events/pop/0.wav,noise,pop,train,,", "line 2.*role is 'noise'"),
         ("events/pop/0.wav,event,,train,,", "needs a label"),
+        ("events/pop/0.wav,event,NA,train,,", "needs a label"),
+        ("events/pop/0.wav,wild,,train,,", "line 2.*a wild clip needs a label"),
         ("events/pop/0.wav,event,pop,dev,,", "split is 'dev'"),
         ("events/pop/0.wav,event,pop,train,,0", "offset must come after"),
         ("events/pop/0.wav,event,pop,train,a,\nevents/pop/1.wav,event,pop,test,a,", "line 3.*train and test"),

@@ -1,13 +1,16 @@
 """A corpus's list of clips, from a manifest or from plain folders. No audio is loaded here."""
 
 import hashlib
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from roadear.annotations.cells import quoted
+from roadear.annotations.event_tables import ALIASES, NO_EVENT
 from roadear.annotations.labels import Vocabulary
-from roadear.annotations.tables import Row, read_table
+from roadear.annotations.tables import BLANKS, Row, read_table
 from roadear.audio import find_recordings
 from roadear.errors import CorpusError
 from roadear.events import Seconds
@@ -17,6 +20,8 @@ _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "te
 _SPLITS |= dict.fromkeys(("val", "valid", "validation"), "val")
 _OPTIONAL = ("label", "split", "group", "onset", "offset", "origin")
 _ALIASES = {"filename": "file", "event_label": "label", "class": "label"}
+_ALIASES |= {alias: column for alias, column in ALIASES.items() if column in ("onset", "offset")}
+_ALIASES |= dict.fromkeys(("set", "subset", "partition"), "split")
 _VAL_SHARE = 0.2
 
 
@@ -64,25 +69,36 @@ def _read_manifest(path: Path) -> Iterator[Clip]:
 
 def _clip(row: Row, folder: Path, vocabulary: Vocabulary) -> Clip:
     file, role = row.text("file").replace("\\", "/"), _role(row.text("role"))
-    label, split = vocabulary.label(row.text("label")), _SPLITS.get(row.text("split").casefold())
+    label, split = vocabulary.label(_text(row, "label")), _SPLITS.get(_text(row, "split").casefold())
     onset, offset = row.seconds("onset"), row.seconds("offset")
-    if not (folder / file).is_file():
+    # macOS stores an accent apart from its letter, and a keyboard types them as one.
+    spellings = (file, *(unicodedata.normalize(form, file) for form in ("NFC", "NFD")))
+    if not (found := next((name for name in spellings if (folder / name).is_file()), None)):
         raise row.error(f"there is no file {folder / file}" if file else "file is empty")
     if role not in _ROLES:
-        raise row.error(f"role is '{row.text('role')}'; use one of {', '.join(_ROLES)}")
+        raise row.error(f"role is {quoted(row.text('role'))}; use one of {', '.join(_ROLES)}")
     if split is None:
-        raise row.error(f"split is '{row.text('split')}'; use train, val or test")
-    if role == "event" and not label:
+        raise row.error(f"split is {quoted(row.text('split'))}; use train, val or test")
+    if role == "event" and label.casefold() in ("", "none"):
         raise row.error("an event needs a label")
+    if role == "wild" and not label:
+        raise row.error("a wild clip needs a label: its class, or none; without one, its role is unlabelled")
     if (onset or 0) < 0 or (offset is not None and offset <= (onset or 0)):
         raise row.error("onset must be 0 or more, and offset must come after it")
-    group = row.text("group") or file
-    return Clip(folder / file, _part(role, label), label, group, split, onset, offset, row.text("origin"))
+    group = _text(row, "group") or found
+    return Clip(folder / found, _part(role, label), label, group, split, onset, offset, row.text("origin"))
+
+
+def _text(row: Row, column: str) -> str:
+    """Empty for NA or a dash, which would otherwise become a class, or one group of unrelated recordings."""
+    text = row.text(column)
+    is_blank = text.casefold() in BLANKS and (column, text.casefold()) != ("label", "none")
+    return "" if is_blank else text
 
 
 def _part(role: str, label: str) -> str:
     """A filmed clip of no incident is one more distractor."""
-    return "distractor" if (role, label.casefold()) == ("wild", "none") else role
+    return "distractor" if role == "wild" and label.casefold() in NO_EVENT else role
 
 
 def _read_folders(root: Path) -> Iterator[Clip]:
