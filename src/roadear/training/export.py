@@ -91,7 +91,8 @@ def load_student(path: Path) -> tuple[Student, Rehearsal]:
     if description.kind != "stream":
         raise ModelError(f"{path}: this model takes 10 s windows; name a streaming student instead")
     student = Student(len(description.labels))
-    stored = onnx.load_model_from_string(read_model_bytes(path)).training_info[0].algorithm.initializer
+    parts = onnx.load_model_from_string(read_model_bytes(path)).training_info
+    stored = [tensor for part in parts for tensor in part.algorithm.initializer]
 
     def section(prefix: str) -> dict[str, Tensor]:
         found = (tensor for tensor in stored if tensor.name.startswith(prefix))
@@ -99,8 +100,15 @@ def load_student(path: Path) -> tuple[Student, Rehearsal]:
             t.name.removeprefix(prefix): torch.from_numpy(np.array(numpy_helper.to_array(t))) for t in found
         }
 
-    student.load_state_dict(section("weights/"))
-    return student.eval(), Rehearsal(**section("rehearsal/"))
+    try:
+        student.load_state_dict(section("weights/"))
+        rehearsal = Rehearsal(**section("rehearsal/"))
+    except (RuntimeError, TypeError, ValueError):
+        raise ModelError(
+            f"{path}: it can detect, but its training section is missing or does not fit this roadear; "
+            "name a model that this version wrote"
+        ) from None
+    return student.eval(), rehearsal
 
 
 def _tensors(prefix: str, tensors: Mapping[str, Tensor]) -> list[onnx.TensorProto]:
