@@ -1,14 +1,39 @@
+import io
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from roadear.audio import load_audio
+from roadear.audio import Recording, load_audio
 from roadear.errors import AudioError
 
 import media
 
 SUFFIXES = [".wav", ".flac", ".mp3", ".ogg", ".aac", ".mp4", ".mkv", ".avi", ".ts", ".dav"]
+OTHERS = {
+    "g711.wav": {"codec": "pcm_alaw", "rate": 8000},
+    "adpcm.wav": {"codec": "adpcm_ima_wav"},
+    "24-bit.wav": {"codec": "pcm_s24le", "rate": 48000},
+    "rf64.wav": {"codec": "pcm_f32le", "options": {"rf64": "always"}},
+    "pcm.aiff": {"codec": "pcm_s16be"},
+    "raw.ac3": {"codec": "ac3", "rate": 48000},
+    "index-last.mp4": {"video": "libx264"},
+    "fragments.mp4": {"video": "libx264", "options": {"movflags": "frag_keyframe+empty_moov"}},
+    "video.mov": {"codec": "pcm_mulaw", "rate": 8000, "video": "libx264"},
+    "video.mkv": {"codec": "aac", "video": "libx264"},
+    "opus.webm": {"codec": "libopus"},
+    "video.avi": {"video": "mpeg4"},
+    "video.flv": {"codec": "aac", "video": "libx264"},
+    "wma.asf": {"codec": "wmav2"},
+    "video.ts": {"video": "libx264"},
+    "program.mpg": {"codec": "mp2", "rate": 32000},
+}
+
+
+class Pipe(io.BytesIO):
+    def seekable(self):
+        return False
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +44,8 @@ def originals(tmp_path_factory, street):
         ".mp4": {"options": {"movflags": "faststart"}},
         ".mkv": {"options": {"cluster_time_limit": "500"}},
     }
-    return {
+    others = {name: media.write(folder / name, sound[:24_000], **how) for name, how in OTHERS.items()}
+    return others | {
         suffix: media.write_dav(folder / "a.dav", sound)
         if suffix == ".dav"
         else media.write(folder / f"a{suffix}", sound, **special.get(suffix, {}))
@@ -53,21 +79,27 @@ def test_damage_in_the_middle_is_skipped_and_reported(originals, read, onsets, s
     assert warnings
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("kind", [*SUFFIXES, *OTHERS])
 @settings(max_examples=15)
-@given(seed=st.integers(0, 2**32), reach=st.sampled_from([100, 1000, 10**6]), kept=st.floats(0, 2))
-def test_any_damage_gives_samples_or_one_line(originals, suffix, seed, reach, kept):
-    content = np.fromfile(originals[suffix], np.uint8)
+@given(
+    seed=st.integers(0, 2**32),
+    reach=st.sampled_from([100, 1000, 10**6]),
+    kept=st.floats(0, 2),
+    piped=st.booleans(),
+)
+def test_any_damage_gives_samples_or_one_line(originals, kind, seed, reach, kept, piped):
+    content = np.fromfile(originals[kind], np.uint8)
     random = np.random.default_rng(seed)
     count = reach // 10_000 + 3
     content[random.integers(0, min(reach, len(content)), count)] = random.integers(0, 256, count)
-    path = copy_with(originals[suffix], content[: round(kept * len(content))].tobytes())
-    message = f"{path}: "
+    path = copy_with(originals[kind], content[: round(kept * len(content))].tobytes())
+    message = name = "<stream>: " if piped else f"{path}: "
     try:
-        assert np.isfinite(load_audio(path)).all()
+        with Recording(Pipe(path.read_bytes()) if piped else path) as recording:
+            assert all(np.isfinite(block).all() for block in recording.blocks())
     except AudioError as error:
         message = str(error)
-    assert message.startswith(f"{path}: ")
+    assert message.startswith(name)
     assert "\n" not in message
 
 
