@@ -58,6 +58,9 @@ def main() -> None:
     except RoadearError as error:
         say(f"error: {error}")
         sys.exit(1)
+    except MemoryError:
+        say("error: out of memory; split the input, or use a larger machine")
+        sys.exit(1)
     except OSError as error:
         say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
         sys.exit(1)

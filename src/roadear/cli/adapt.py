@@ -39,7 +39,7 @@ def adapt(
             exists=True, file_okay=False, help="Event clips, in a folder for each class, old or new."
         ),
     ] = None,
-    steps: Annotated[int, typer.Option(min=1, max=20_000, help="Batches to train on.")] = 600,
+    steps: Annotated[int, typer.Option(min=1, max=20_000, help="Batches to train on.")] = 400,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Fixes every random choice.")] = 0,
 ) -> None:
     """Teach a model one site's ordinary sounds, and test whether that made it better."""

@@ -30,9 +30,14 @@ def seal(serialised: bytes | memoryview) -> bytes:
 
 def read_model_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_BYTES:
+        if (size := path.stat().st_size) > MAX_BYTES:
             raise ModelError(f"{path}: larger than 1 GiB, so not a roadear model")
-        data = path.read_bytes()
+        data = b""
+        if size > _SEAL_BYTES:  # A pipe or a device has no size, and may have no end.
+            with path.open("rb") as file:
+                file.seek(-_SEAL_BYTES, os.SEEK_END)
+                if file.read().startswith(_SEAL):
+                    data = path.read_bytes()
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror}") from None
     if seal(memoryview(data)[:-_SEAL_BYTES]) != data[-_SEAL_BYTES:]:

@@ -24,6 +24,8 @@ def prepare_lessons(
     """Events found in the weakly labelled clips join the bank. The starting model helps to find them."""
     clips = [clip for clip in clips if clip.split == "train"]
     weak = [clip for clip in clips if clip.role == "wild" and clip.label in labels]
+    if strange := sorted({clip.label for clip in clips if clip.role == "wild"} - set(labels)):
+        observer.message(f"wild clips of {', '.join(strange)} are left out; no event clip has that class")
     unlabelled = [clip for clip in clips if clip.role == "unlabelled"]
     lessons = Lessons()
     if teachers:

@@ -90,13 +90,15 @@ class Examples:
         return self._labelled(vary_recording(self._bank, self._random, sound, _LENGTH))
 
     def rehearsed(self, count: int) -> Example:
-        """A batch of stored excerpts. They are few, so each is disturbed and the base model rates it anew."""
+        """A batch of stored excerpts. They are few, so each is blended and the base model rates it anew."""
         picks = self._random.integers(len(self._rehearsal.activations), size=count)
         heard = torch.stack([hearing.set_into(self._site, self._rehearsal, n, self._random) for n in picks])
         stored = slice(hearing.LEAD_STEPS, hearing.LEAD_STEPS + self._rehearsal.activations.shape[1])
-        excerpts, others = heard[:, stored], heard[:, stored].roll(1, dims=0)
-        blend = 0.5 * torch.rand(count, 1, 1) ** 2
-        heard[:, stored] = excerpts.lerp(others, blend) * (0.15 * torch.randn(count, 1, heard.shape[2])).exp()
+        excerpts = heard[:, stored]
+        site = heard[:, : excerpts.shape[1]].roll(1, dims=0)
+        others = torch.where(torch.rand(count, 1, 1) < 0.7, site, excerpts.roll(1, dims=0))
+        blended = excerpts.lerp(others, 0.7 * torch.rand(count, 1, 1))
+        heard[:, stored] = blended * (0.15 * torch.randn(count, 1, heard.shape[2])).exp()
         targets = self._as_before(heard)
         targets[:, : stored.start] = 0
         return Example(heard, targets)

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from roadear.training.rehearsal import Rehearsal
 from roadear.training.student import DELAY_STEPS, Student
 from roadear.training.targets import STEP
 
+_PLACINGS = 4
 _LOST_SHARE = 0.03
 """Fewer events than this lost, or more distractors than this alarming, is within the noise of the test."""
 _LEAST_NEW_SHARE = 0.3
@@ -44,7 +46,6 @@ def make_trials(
     material: Material,
     rehearsal: Rehearsal,
     labels: Sequence[str],
-    placings: int,
     random: Generator,
 ) -> Trials:
     """Events are the stored excerpts, event clips and confirmed alarms, each in the site's own sound."""
@@ -53,7 +54,7 @@ def make_trials(
     stored = [
         Trial(hearing.set_into(site, rehearsal, index, random), _first_event(classes, labels))
         for index, classes in enumerate(rehearsal.classes)
-        for _ in range(placings)
+        for _ in range(_PLACINGS)
     ]
     own = [*(event_trials(site_bank(material), random) if material.clips else ()), *material.confirmed]
     events = [Trial(hearing.activations(base, sound), sound.events[0]) for sound in own]
@@ -63,7 +64,7 @@ def make_trials(
 def _first_event(classes: Tensor, labels: Sequence[str]) -> Event | None:
     if not classes.any():
         return None
-    column = int(classes[classes.any(dim=1)][0].argmax())
+    column = int(classes[classes.sum(dim=1) > 0][0].argmax())
     steps = classes[:, column].nonzero() + hearing.LEAD_STEPS
     return Event(labels[column], to_seconds(int(steps[0]) * STEP), to_seconds(int(steps[-1] + 1) * STEP))
 
@@ -105,7 +106,7 @@ class Hearing:
 
     def matching(self, thresholds: Thresholds, caught: float) -> Thresholds:
         """The strictest thresholds near these that catch this share, or else the most lenient."""
-        moves = np.linspace(2, -1, 31)
+        moves = np.linspace(3, -1, 41)
         ladder = [replace(thresholds, sure=round(sigmoid(logit(thresholds.sure) + m), 4)) for m in moves]
         return ladder[bisect_left(ladder[:-1], True, key=lambda rung: self.caught(rung) >= caught)]
 
@@ -129,25 +130,26 @@ class Comparison:
     """The base model's false alarms, with its threshold moved until it catches what the adapted one does."""
 
 
-def compare(base: Hearing, before: Thresholds, adapted: Hearing, after: Thresholds) -> Comparison:
-    outcome = adapted.outcome(after)
-    moved = base.outcome(base.matching(before, outcome.caught))
-    return Comparison(base.outcome(before), outcome, moved.false_alarms)
+def compare(base: Hearing, adapted: Hearing, thresholds: Thresholds) -> Comparison:
+    outcome = adapted.outcome(thresholds)
+    moved = base.outcome(base.matching(thresholds, outcome.caught))
+    return Comparison(base.outcome(thresholds), outcome, moved.false_alarms)
 
 
 def objection(comparisons: Mapping[str, Comparison]) -> str | None:
     """Why the adapted model cannot be called the better one, if there is a reason."""
     rows = comparisons.values()
+    gained = fmean(row.after.caught - row.before.caught for row in rows)
+    if gained < -_LOST_SHARE:
+        return "it catches fewer events"
+    if fmean(row.after.distractors_alarmed - row.before.distractors_alarmed for row in rows) > _LOST_SHARE:
+        return "more distractors alarm"
     for name, row in comparisons.items():
-        if row.after.caught < row.before.caught - _LOST_SHARE:
-            return f"at {name} it catches fewer events"
-        if row.after.distractors_alarmed > row.before.distractors_alarmed + _LOST_SHARE:
-            return f"at {name} more distractors alarm"
         if row.after.false_alarms > row.before.false_alarms:
             return f"at {name} it raises more false alarms"
     if new := [row.after.new_caught for row in rows if row.after.new_caught is not None]:
         return "it seldom catches the new class" if max(new) < _LEAST_NEW_SHARE else None
-    if all(row.after.caught > row.before.caught + _LOST_SHARE for row in rows):
+    if gained > _LOST_SHARE:
         return None
     if not any(row.before.false_alarms for row in rows):
         return "the base model raises no false alarm in the held-out audio, so there is no gain to show"

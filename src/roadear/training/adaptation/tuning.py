@@ -1,21 +1,23 @@
 """Training the layers after the convolutions. It takes a minute or two, so it keeps no checkpoints."""
 
 import copy
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import nn
+from torch import Tensor, nn
+from torch.nn import functional
 
+from roadear.training.adaptation import hearing
 from roadear.training.adaptation.examples import Example, Examples
 from roadear.training.fitting import Observer, require_finite
-from roadear.training.objective import student_loss
-from roadear.training.student import Student
+from roadear.training.student import DELAY_STEPS, Student
 
 _MIXTURES_PER_STEP = 4
 _BATCH = 24
 """Of mixtures, and as many again of stored excerpts."""
-_RATE = 5e-4
+_RATE = 2e-4
 _NEW_CLASS_RATE = 3e-3
 _RARE_LOGIT = -4.0
 
@@ -39,7 +41,7 @@ def tuned(
         )
         heard, targets = Example(*map(torch.cat, zip(mixed, examples.rehearsed(_BATCH), strict=True)))
         logits, _ = student.classify(heard, student.initial_state(len(heard)))
-        loss = student_loss(logits, targets[..., :-1], targets[..., -1], torch.zeros(len(heard), classes))
+        loss = _loss(logits[:, DELAY_STEPS:], targets[:, :-DELAY_STEPS])
         require_finite(loss, step)
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
@@ -48,6 +50,27 @@ def tuned(
         schedule.step()
         observer.progress("Adapting", step + 1, steps)
     return student
+
+
+def _loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Plain cross-entropy. The student's own loss would drive the base model's faint scores to nothing."""
+    shares = torch.cat([1 - targets[..., :-1].sum(dim=2, keepdim=True), targets[..., :-1]], dim=2)
+    starts = functional.binary_cross_entropy_with_logits(logits[..., -1], targets[..., -1])
+    return functional.cross_entropy(logits[..., :-1].flatten(0, 1), shares.flatten(0, 1)) + starts
+
+
+@torch.no_grad()
+def restore_sensitivity(base: Student, student: Student, events: Sequence[Tensor]) -> None:
+    """Learning that the site is nothing lowers every score. Raise them until events peak as they did.
+
+    The base model's thresholds and confidence then still hold, and no gain comes from a stricter threshold.
+    The events must be new to the student, which keeps its scores for those that it has rehearsed.
+    """
+    before, after = (
+        torch.stack([rows[:, :-1].sum(dim=1).max() for rows in hearing.scores_of_each(model, events)])
+        for model in (base, student)
+    )
+    student.output.bias[0] -= (before.logit(1e-3) - after.logit(1e-3)).mean()
 
 
 @torch.no_grad()
