@@ -24,8 +24,11 @@ from roadear.synthesis.sounds import Sound
 from roadear.training.export import write_model
 from roadear.training.odds import Candidate, fit_confidence, fit_shifts
 
-_BUDGETS = {Sensitivity.normal: (0.04, 1.0), Sensitivity.low: (0.015, 0.25)}
-"""The most that each may raise: a share of loud distractors, and false alarms an hour in plain traffic."""
+_BUDGETS = {Sensitivity.normal: (0.04, 1.0, 1), Sensitivity.low: (0.015, 0.25, 0)}
+"""The most that each may raise: a share of loud distractors, and false alarms an hour in plain traffic.
+
+The last is a count that is allowed however short the traffic is, lest one odd sound set the threshold.
+"""
 
 _EDGES = (0.2, 0.3, 0.4, 0.5)
 _GAPS_STEPS = (2, 4, 6, 9)
@@ -95,6 +98,10 @@ class Calibration:
         self._model = model
         self._events, self._confusers, self._streets, self._weak = map(self._scored, validation)
 
+    @property
+    def _street_hours(self) -> float:
+        return sum(trial.duration for trial in self._streets) / 3600
+
     def choose(self) -> dict[Sensitivity, Thresholds]:
         """`high` has the best F1. The others are the least strict that keep within their budgets."""
         shapes = (Thresholds(0.7, edge, gap_steps=gap) for edge, gap in product(_EDGES, _GAPS_STEPS))
@@ -135,9 +142,9 @@ class Calibration:
         segment_f1, event_f1, _ = self._accuracy(thresholds)
         return segment_f1 + event_f1
 
-    def _within(self, thresholds: Thresholds, confusers: float, per_hour: float) -> bool:
+    def _within(self, thresholds: Thresholds, confusers: float, per_hour: float, strays: int) -> bool:
         alarmed, false_alarms = self._nuisance(thresholds)
-        return alarmed <= confusers and false_alarms <= per_hour
+        return alarmed <= confusers and false_alarms <= max(per_hour, strays / self._street_hours)
 
     def _accuracy(self, thresholds: Thresholds) -> tuple[float, float, float]:
         reference = {str(index): trial.events for index, trial in enumerate(self._events)}
@@ -149,8 +156,7 @@ class Calibration:
 
     def _nuisance(self, thresholds: Thresholds) -> tuple[float, float]:
         alarmed = sum(map(bool, self._decoded(self._confusers, thresholds))) / len(self._confusers)
-        hours = sum(trial.duration for trial in self._streets) / 3600
-        return alarmed, sum(map(len, self._decoded(self._streets, thresholds))) / hours
+        return alarmed, sum(map(len, self._decoded(self._streets, thresholds))) / self._street_hours
 
     def _scored(self, sounds: Iterable[Sound]) -> list[_Trial]:
         return [_Trial(score_all(self._model, s.samples), s.duration, s.events) for s in sounds]
