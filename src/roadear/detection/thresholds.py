@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 
 def logit(share: float) -> float:
-    share = min(max(share, 1e-4), 1 - 1e-4)
+    share = min(max(share, 1e-5), 1 - 1e-5)
     return math.log(share / (1 - share))
 
 
