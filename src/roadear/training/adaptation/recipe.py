@@ -58,7 +58,7 @@ def adapt(
 
     observer.message("judging on what was held out")
     trials = make_trials(base, held, rehearsal.only(hidden), about.labels, random)
-    known = [trial.heard for trial in trials.events if trial.event and trial.event.label in about.labels]
+    known = [[t.heard for t in trials.events if t.event and t.event.label == label] for label in about.labels]
     restore_sensitivity(base, student, known)
     old, new = (
         Hearing(base, about.labels, about.labels, trials),

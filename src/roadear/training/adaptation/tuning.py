@@ -60,17 +60,19 @@ def _loss(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def restore_sensitivity(base: Student, student: Student, events: Sequence[Tensor]) -> None:
-    """Learning that the site is nothing lowers every score. Raise them until events peak as they did.
+def restore_sensitivity(base: Student, student: Student, events: Sequence[Sequence[Tensor]]) -> None:
+    """Raise each class until its events peak as they did: those that the site's sounds resemble have fallen.
 
     The base model's thresholds and confidence then still hold, and no gain comes from a stricter threshold.
-    The events must be new to the student, which keeps its scores for those that it has rehearsed.
+    The events, a list for each class, must be new to the student, which keeps its scores for rehearsed ones.
     """
-    before, after = (
-        torch.stack([rows[:, :-1].sum(dim=1).max() for rows in hearing.scores_of_each(model, events)])
-        for model in (base, student)
-    )
-    student.output.bias[0] -= (before.logit(1e-3) - after.logit(1e-3)).mean()
+
+    def level(model: Student, heard: Sequence[Tensor]) -> Tensor:
+        peaks = [rows[:, :-1].sum(dim=1).max() for rows in hearing.scores_of_each(model, heard)]
+        return torch.stack(peaks).logit(1e-3).mean()
+
+    falls = [level(base, heard) - level(student, heard) if heard else 0.0 for heard in events]
+    student.output.bias[1 : len(falls) + 1] += torch.tensor(falls)
 
 
 @torch.no_grad()
