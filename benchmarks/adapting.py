@@ -73,7 +73,7 @@ def adapted(base: Path, name: str, streets: list[Sound], *options: str | Path) -
         write_wav(site / f"{number}.wav", sound.samples * (0.5 / np.abs(sound.samples).max()))
     model.unlink(missing_ok=True)
     started = time.monotonic()
-    subprocess.run([ROADEAR, "adapt", site, "--model", base, "-o", model, *options], check=True)
+    subprocess.run([ROADEAR, "adapt", site, "--model", base, "-o", model, "--force", *options], check=True)
     print(f"{name}: {time.monotonic() - started:.0f} s", flush=True)
     return model
 
@@ -114,8 +114,7 @@ def main() -> None:
     for place, name, path, streets in rows:
         points = curve(path, bank, streets)
         fewest = (min((n for caught, n in points if caught >= share), default="-") for share in SHARES)
-        refused = " (refused)" if path != base and path.read_bytes() == base.read_bytes() else ""
-        print(f"| {place} | {name}{refused} |", *(f"{count} |" for count in fewest), flush=True)
+        print(f"| {place} | {name} |", *(f"{count} |" for count in fewest), flush=True)
 
 
 if __name__ == "__main__":

@@ -62,6 +62,7 @@ def outcome(false_alarms, caught=0.8, distractors=0.02, new=None):
         (outcome(2, distractors=0.2), 10, "more distractors"),
         (outcome(11, caught=0.9), 30, "more false alarms"),
         (outcome(6, caught=0.78), 5, "no better than moving the threshold"),
+        (outcome(6), 30, "could be chance"),
         (outcome(10, caught=0.9), 10, None),
         (outcome(10, new=0.9), 10, None),
         (outcome(2, new=0.1), 10, "seldom catches the new class"),

@@ -41,6 +41,7 @@ def adapt(
     ] = None,
     steps: Annotated[int, typer.Option(min=1, max=20_000, help="Batches to train on.")] = 400,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Fixes every random choice.")] = 0,
+    force: Annotated[bool, typer.Option("--force", help="Write the model even if it is not better.")] = False,
 ) -> None:
     """Teach a model one site's ordinary sounds, and test whether that made it better."""
     with options.train_extra():
@@ -59,10 +60,12 @@ def adapt(
             reviewed = list(reviewed_incidents(store, camera or ()))
     output.parent.mkdir(parents=True, exist_ok=True)
     with options.Terminal() as terminal:
-        result = recipe.adapt(base, audio, reviewed, events, output, steps, seed, terminal)
+        result = recipe.adapt(base, audio, reviewed, events, output, steps, seed, force, terminal)
     _print_comparison(result)
     if not result.objection:
         say(f"the adapted model is better; wrote {output}")
+    elif force:
+        say(f"the adapted model is not better: {result.objection}; wrote {output} all the same")
     elif output.exists():
         say(f"the adapted model is not better: {result.objection}; {output} is left as it was")
     else:

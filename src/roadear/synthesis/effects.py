@@ -126,24 +126,6 @@ def overdriven(random: Generator, sound: Sound) -> Sound:
     return Sound(samples, tuple(replace(e, offset=max(e.offset, end)) for e in sound.events))
 
 
-def ducked(random: Generator, sound: Sound) -> Sound:
-    """A bang whose echo is lost, in the open or to a camera that turns its gain down at once."""
-    after_peak = np.arange(len(sound.samples), dtype=np.float32) - int(np.abs(sound.samples).argmax())
-    fall = np.exp(-after_peak.clip(min=0) / np.float32(to_samples(log_uniform(random, 0.03, 0.25))))
-    samples = sound.samples * (fall + np.float32(amplitude(random.uniform(-30, -12))))
-    end = audible_span(samples)[1]
-    return Sound(samples, tuple(replace(e, offset=min(e.offset, end)) for e in sound.events if e.onset < end))
-
-
-def expanded(random: Generator, samples: Samples) -> Samples:
-    """Widen the swings in level, so that each bump and gust in a street stands out."""
-    hop = 800
-    frames = np.pad(samples, (0, -len(samples) % hop), "symmetric").reshape(-1, hop)
-    power = np.einsum("ij,ij->i", frames, frames) + 1e-20
-    gains = (power / np.median(power)).clip(0.25, 30) ** random.uniform(0.2, 0.7)
-    return samples * stretched(np.r_[gains, gains[-1]], frames.size)[: len(samples)]
-
-
 def companded(random: Generator, samples: Samples) -> Samples:
     """G.711's 8-bit mu-law quantisation, at a random recording level."""
     scale = np.float32(255 * amplitude(random.uniform(-24, 0)) / (np.abs(samples).max() + 1e-20))

@@ -52,11 +52,11 @@ class _Composer:
         if self.chance(0.3):  # Everyday sounds, hardly above the traffic.
             scene = scene.plus(self.distractor().scaled(self.gain(-8, 4)), self.samples(0, 6))
         close_cut = self.chance(0.1)  # A file that begins with its sound.
-        quiet = self.chance(0.5 if close_cut else 0.15)
+        quiet = self.chance(0.5 if close_cut else 0.1)
         start = max(self.samples(-0.05, 0.08), 0) if close_cut else self.samples(0, 3.5)
         while start < length - to_samples(0.5):
             sound = self.levelled(self.incident() if self.chance(_EVENT_SHARE) else self.distractor())
-            loud = self.gain(10, 42) if quiet else self.gain(0, 12) if close_cut else 1
+            loud = self.gain(10, 35) if quiet else self.gain(0, 12) if close_cut else 1
             scene = scene.plus(sound.scaled(loud), start)
             start += len(sound.samples) + self.samples(*((0, 0.3) if self.chance(0.2) else (0.3, 3)))
         scene = Sound(self.camera(scene.samples[:length]), scene.cut(0, length).events)
@@ -89,8 +89,6 @@ class _Composer:
             samples = filtered(traffic, equaliser(self.random, 4), speed).samples[:length]
         else:
             samples = self.bank.traffic(self.random, length)
-        if self.chance(0.15):
-            samples = effects.expanded(self.random, samples)
         if self.chance(0.08) and self.bank.distractors.sounds:  # Birds, rain or machines, all the time.
             din = np.resize(self.varied(self.bank.distractors.draw(self.random)).samples, length)
             samples = samples + din * np.float32(rms(samples) * self.gain(-6, 15))
@@ -140,10 +138,7 @@ class _Composer:
             sound = faded(
                 sound.cut(0, self.samples(1, min(seconds, 4))), 0, log_uniform(self.random, 0.02, 0.4)
             )
-        if label != "gunshot":
-            return self.varied(sound)
-        dry = seconds < 1.5 and self.chance(0.15)
-        return self.varied(effects.ducked(self.random, sound) if dry else sound, overload=0.15)
+        return self.varied(sound, overload=0.15) if label == "gunshot" else self.varied(sound)
 
     def event(self, label: str) -> Sound:
         sound = self.take(label)
@@ -164,11 +159,10 @@ class _Composer:
         return sound
 
     def incident(self) -> Sound:
-        """One event, or two that adjoin. The two classes that are missed most come more often."""
+        """One event, or two that adjoin."""
         labels = list(self.bank.events)
         if {"tire_skid", "car_crash"} <= set(labels) and self.chance(0.12):
             return self.followed(self.event("tire_skid"), self.event("car_crash"))
-        labels += [label for label in ("car_crash", "gunshot") if label in labels and self.chance(0.4)]
         sound = self.event(labels[self.random.integers(len(labels))])
         if self.chance(0.04):
             return self.followed(sound, self.event(labels[self.random.integers(len(labels))]))

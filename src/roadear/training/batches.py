@@ -60,7 +60,10 @@ class FreshBatches(Dataset[Batch]):
         return Batch(*map(torch.cat, zip(*rows, strict=True)))
 
     def _row(self, random: Generator) -> Batch:
-        lessons, toss, length = self.lessons, random.random(), SCENE_STEPS * STEP
+        lessons, length = self.lessons, SCENE_STEPS * STEP
+        if lessons == Lessons():
+            return to_batch([draw_scene(self.bank, random, length)], self.labels)
+        toss = random.random()
         if lessons.weak and toss < _WEAK_SHARE:
             recording = lessons.weak.draw(random)
             row = to_batch([vary_recording(self.bank, random, recording, length)], self.labels)

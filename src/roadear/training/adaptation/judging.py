@@ -153,6 +153,9 @@ def objection(comparisons: Mapping[str, Comparison]) -> str | None:
         return None
     if not any(row.before.false_alarms for row in rows):
         return "the base model raises no false alarm in the held-out audio, so there is no gain to show"
-    if sum(row.after.false_alarms for row in rows) >= sum(row.by_threshold for row in rows):
+    counts = [(min(row.by_threshold, row.before.false_alarms), row.after.false_alarms) for row in rows]
+    if all(after >= plain for plain, after in counts):
         return "it does no better than moving the threshold"
+    if not any(plain - after > 2 * plain**0.5 for plain, after in counts):  # Twice a count's own spread.
+        return "its gain could be chance; give more audio"
     return None

@@ -28,7 +28,7 @@ class Adaptation:
     held_out_s: float
     comparisons: dict[str, Comparison]
     objection: str | None
-    """Why no model was written."""
+    """Why the adapted model is not the better one."""
 
 
 def adapt(
@@ -39,9 +39,10 @@ def adapt(
     output: Path,
     steps: int,
     seed: int,
+    force: bool,
     observer: Observer,
 ) -> Adaptation:
-    """Writes `output` only if the adapted model proves better on what was held out."""
+    """Writes `output` if the adapted model proves better on what was held out, or with `force`."""
     base, rehearsal = load_student(model.path)
     about, random = model.description, np.random.default_rng(seed)
     torch.manual_seed(seed)
@@ -68,7 +69,7 @@ def adapt(
     settings[LENIENT] = replace(settings["high"], sure=_LENIENT_SURE, edge=_LENIENT_SURE / 2)
     comparisons = {name: compare(old, new, thresholds) for name, thresholds in settings.items()}
     result = Adaptation(sum(s.duration for s in held.ordinary), comparisons, objection(comparisons))
-    if not result.objection:
+    if force or not result.objection:
         if added := len(labels) - len(about.labels):
             more = collect_rehearsal(
                 student, site_bank(learned), labels, seed, added * _EXCERPTS_PER_NEW_CLASS
