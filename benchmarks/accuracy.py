@@ -86,7 +86,7 @@ def reliability(result: Scored) -> np.ndarray:
     kinds = ("Near", "Amplitude x 0.25", clips.DISTRACTORS, clips.STREETS)
     pairs = np.array(
         [
-            (e.confidence, bool(case.event and e.label == case.event.label and e.overlaps(case.event)))
+            (e.confidence, bool(case.event and e.catches(case.event)))
             for case, events in result.found(result.system.settings["`high`"], *kinds)
             for e in events
         ]

@@ -21,5 +21,6 @@ class Event:
     def duration(self) -> Seconds:
         return self.offset - self.onset
 
-    def overlaps(self, other: "Event") -> bool:
-        return self.onset < other.offset and other.onset < self.offset
+    def catches(self, other: "Event") -> bool:
+        """Whether it has the other's class, and overlaps it."""
+        return self.label == other.label and self.onset < other.offset and other.onset < self.offset

@@ -22,11 +22,11 @@ MAX_HOURS = 50
 
 
 class Pool:
-    """Sounds to draw at random, each with a weight."""
+    """Sounds to draw at random, each with a weight. By default all weigh the same."""
 
-    def __init__(self, sounds: list[Sound], weights: Iterable[float]) -> None:
+    def __init__(self, sounds: list[Sound], weights: Iterable[float] | None = None) -> None:
         self.sounds = sounds
-        self._weights = list(weights)
+        self._weights = [1.0] * len(sounds) if weights is None else list(weights)
         self._limits = np.cumsum(self._weights)
 
     def __add__(self, other: "Pool") -> "Pool":

@@ -114,9 +114,8 @@ class Calibration:
         high = max((replace(shape, sure=sure) for sure in _SURE[:30:2]), key=self._merit)
         shifts = fit_shifts(right + false, self._model.description.labels)
         ladder = [replace(shape, sure=sure, shifts=shifts) for sure in _SURE]
-        ladder = [t for t in ladder if min(map(t.sure_of, shifts), default=t.sure) >= high.sure] or ladder[
-            -1:
-        ]
+        stricter = [t for t in ladder if min(map(t.sure_of, shifts), default=t.sure) >= high.sure]
+        ladder = stricter or ladder[-1:]
         chosen = {Sensitivity.high: high}
         for sensitivity, budget in _BUDGETS.items():
             rung = bisect_left(ladder, True, key=lambda thresholds: self._within(thresholds, *budget))
@@ -135,7 +134,7 @@ class Calibration:
         terms = (replace(shape, confidence_weights=weights) for weights in ((0, 1, 0), (0, 0, 1)))
         for trial, peaks, shares in zip(trials, *(self._decoded(trials, t) for t in terms), strict=True):
             for found, share in zip(peaks, shares, strict=True):
-                right = any(event.label == found.label and event.overlaps(found) for event in trial.events)
+                right = any(map(found.catches, trial.events))
                 yield Candidate(found.label, found.confidence, share.confidence, right, weight)
 
     def _merit(self, thresholds: Thresholds) -> float:

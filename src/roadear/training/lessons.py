@@ -50,4 +50,4 @@ def prepare_lessons(
         observer.message(
             f"timed {sum(len(s.events) for s in found)} events in {len(found)} of {len(weak)} wild clips"
         )
-    return replace(bank, events=events), replace(lessons, weak=Pool(found, [1.0] * len(found)))
+    return replace(bank, events=events), replace(lessons, weak=Pool(found))

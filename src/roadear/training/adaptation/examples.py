@@ -1,6 +1,6 @@
 """What the later layers learn from: the site is nothing, and all else is what it was before."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ def site_bank(material: Material) -> Bank:
     for clip in material.clips:
         events.setdefault(clip.events[0].label, []).append(clip)
     streets = Pool(material.ordinary, (sound.duration for sound in material.ordinary))
-    return Bank({label: _even(sounds) for label, sounds in events.items()}, streets, _even([]))
+    return Bank({label: Pool(sounds) for label, sounds in events.items()}, streets, Pool([]))
 
 
 class Examples:
@@ -53,12 +53,12 @@ class Examples:
         random: Generator,
     ) -> None:
         self._base, self._rehearsal, self._labels, self._random = base, rehearsal, labels, random
-        self._bank, self._confirmed = site_bank(material), _even(material.confirmed)
-        generated = {label: _even(make(random) for _ in range(8)) for label, make in _GENERATED.items()}
+        self._bank, self._confirmed = site_bank(material), Pool(material.confirmed)
+        generated = {label: Pool([make(random) for _ in range(8)]) for label, make in _GENERATED.items()}
         self._generated = replace(self._bank, events=generated)
         heard = [hearing.activations(base, sound) for sound in material.ordinary]
         self._site = torch.cat([rows[:-DELAY_STEPS] for rows in heard])
-        self._moments = self._doubtful(material.ordinary, heard) + _even(material.rejected)
+        self._moments = self._doubtful(material.ordinary, heard) + Pool(material.rejected)
 
     def costly(self) -> dict[Callable[[], Example], float]:
         """The kinds that are mixed as audio, each with its share."""
@@ -122,8 +122,3 @@ class Examples:
                 moments.append(sound.cut(max(at - to_samples(4), 0), at + to_samples(4)))
                 weights.append(0.002 + float(second.max()) ** 2)
         return Pool(moments, weights)
-
-
-def _even(sounds: Iterable[Sound]) -> Pool:
-    sounds = list(sounds)
-    return Pool(sounds, [1.0] * len(sounds))

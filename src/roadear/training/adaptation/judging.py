@@ -113,10 +113,7 @@ class Hearing:
     def _hits(self, thresholds: Thresholds, known: bool) -> Iterator[bool]:
         for rows, event in self._events:
             if event and (event.label in self._known) == known:
-                yield any(
-                    found.label == event.label and found.overlaps(event)
-                    for found in self._found(rows, thresholds)
-                )
+                yield any(found.catches(event) for found in self._found(rows, thresholds))
 
     def _found(self, rows: Array, thresholds: Thresholds) -> list[Event]:
         return Decoder(self._labels, thresholds, STEP).finish(rows, to_seconds(len(rows) * STEP))

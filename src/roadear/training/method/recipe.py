@@ -54,7 +54,7 @@ def export(
     eventful = [item for item in val if item.events][:_MOST_CLIPS]
     streets = [Sound(item.load()) for item in [item for item in val if not item.events][:_MOST_CLIPS]]
     distractors = [clip for clip in stages.corpus or () if (clip.role, clip.split) == ("distractor", "val")]
-    bank = replace(Bank.load(distractors), backgrounds=Pool(streets, [1.0] * len(streets)))
+    bank = replace(Bank.load(distractors), backgrounds=Pool(streets))
     validation = Validation(
         events=(Sound(item.load(), item.events) for item in eventful),
         confusers=islice(confuser_trials(bank, np.random.default_rng(0)), len(eventful)),
