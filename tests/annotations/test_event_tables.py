@@ -56,9 +56,16 @@ def test_a_label_track_is_one_recording_called_after_it(saved, content):
     assert table.is_track
 
 
+def test_a_name_at_the_end_of_an_aligned_row_keeps_its_gaps(saved):
+    table = saved("Onset  Offset  Event      File\n0.5    1.25    tyre skid  north  gate/a 1.wav\n")
+    assert read_events(table).events == {"north  gate/a 1.wav": [SKID]}
+
+
 def test_a_folder_of_label_tracks(tmp_path):
     (tmp_path / "north").mkdir()
     (tmp_path / "north" / "a.txt").write_text("0.5\t1.25\tskid\n")
+    (tmp_path / ".ipynb_checkpoints").mkdir()
+    (tmp_path / ".ipynb_checkpoints" / "b-checkpoint.txt").write_text("0.5\t1.25\tskid\n")
     (tmp_path / "b.txt").write_text("")
     (tmp_path / "b.wav").write_bytes(b"RIFF\xff")
     assert read_events(tmp_path).events == {"north/a": [SKID], "b": []}

@@ -13,6 +13,7 @@ from roadear.errors import TableError
         (["/copy/a.wav"], ["audio/a.wav"], ["audio/a.wav"]),
         (["cafe\u0301.wav"], ["café.wav"], ["café.wav"]),
         (["a.mp4", "gate.east.wav"], ["a.wav", "gate.east", "gate.west"], ["a.wav", "gate.east"]),
+        (["a", "b", "c"], ["a.MXF", "b.ifv", "c.east"], ["a.MXF", "b.ifv", None]),
         (["x/2/a.wav", "x/1/a.wav"], ["1/a.wav", "2/a.wav"], ["2/a.wav", "1/a.wav"]),
         (["x/a.wav", "x/sub/a.wav"], ["a.wav", "sub/a.wav"], ["a.wav", "sub/a.wav"]),
         (["a.wav", "old/a.wav"], ["a.wav", "b.wav"], ["a.wav", None]),

@@ -70,6 +70,7 @@ def test_whatever_may_be_a_slip_is_noted(load, estimate, durations, note):
         (("1\t2\tdog", HEADER + "x.wav\ny.wav"), "name the label track after its recording"),
         ((HEADER + "1/x.wav\n2/x.wav", HEADER + "x.wav"), "b.txt: 'x.wav' could be"),
         ((HEADER + "x.wav", HEADER + "x.wav", LENGTHS + "y.wav,9"), "no duration for 1 file: 'x.wav'"),
+        (("1\t2\tdog", HEADER + "x.wav\ny.wav", LENGTHS + "x.wav,9\ny.wav,9"), "add a filename column"),
         (("", HEADER), "nothing to score"),
     ],
 )

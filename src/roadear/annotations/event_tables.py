@@ -11,7 +11,7 @@ from roadear.annotations.headers import MAX_HEADER_CHARACTERS, Columns, Layout, 
 from roadear.annotations.labels import Vocabulary
 from roadear.annotations.numbers import looks_numeric
 from roadear.annotations.tables import BLANKS, Row, Table
-from roadear.annotations.text import lines, read_text, table_error
+from roadear.annotations.text import lines, read_text, table_error, tables_below
 from roadear.errors import TableError
 from roadear.events import Event, Seconds
 
@@ -61,15 +61,11 @@ def read_events(path: Path, vocabulary: Vocabulary | None = None) -> EventTable:
         text = read_text(path)
         return _collect(_event_rows(path, text), path.stem, vocabulary)
     events: dict[str, list[Event]] = {}
-    for table in sorted(path.rglob("*")):
-        if table.suffix.lower() in SUFFIXES and table.is_file() and not table.name.startswith("."):
-            track = table.relative_to(path).with_suffix("").as_posix()
-            found = _collect(_event_rows(table, read_text(table)), track, vocabulary).events or {track: []}
-            if repeated := found.keys() & events.keys():
-                raise table_error(
-                    table, None, f"another table in the folder also lists {quoted(min(repeated))}"
-                )
-            events |= found
+    for track, table in tables_below(path, SUFFIXES):
+        found = _collect(_event_rows(table, read_text(table)), track, vocabulary).events or {track: []}
+        if repeated := found.keys() & events.keys():
+            raise table_error(table, None, f"another table in the folder also lists {quoted(min(repeated))}")
+        events |= found
     if not events:
         raise table_error(path, None, f"no tables in this folder ({', '.join(SUFFIXES)})")
     return EventTable(events)

@@ -1,6 +1,5 @@
 """Recognising one recording under the names that two tables give it."""
 
-import re
 import unicodedata
 from collections.abc import Callable, Collection
 
@@ -10,11 +9,6 @@ from roadear.errors import TableError
 Parts = tuple[str, ...]
 
 _MAX_DEPTH = 32
-# A fixed list, because the tail of a name such as "junction.east" is no extension.
-_EXTENSION = re.compile(
-    r"(?<=[^/\\])\.(wave?|w64|flac|mp[234g]|og[gav]|opus|aac|m4[av]|mk[av]|avi|m?ts|m2ts|dav|mov|webm|wm[av]"
-    r"|asf|flv|3gp|aiff?|amr|au|caf|mpeg)$"
-)
 
 
 def match_filenames(names: Collection[str], known: Collection[str]) -> dict[str, str]:
@@ -38,8 +32,12 @@ def match_filenames(names: Collection[str], known: Collection[str]) -> dict[str,
     return matched
 
 
-def names_recording(text: str) -> bool:
-    return _EXTENSION.search(text.casefold()) is not None
+def without_media_suffix(name: str) -> str:
+    """Only a known suffix goes, because the tail of a name such as "junction.east" is none."""
+    from roadear.audio.search import MEDIA_SUFFIXES  # Loads FFmpeg, which most tables do not need.
+
+    stem, _, suffix = name.rpartition(".")
+    return stem if f".{suffix.lower()}" in MEDIA_SUFFIXES and stem[-1:] not in ("", "/", "\\") else name
 
 
 class _Index:
@@ -87,4 +85,4 @@ def _caseless_parts(name: str) -> Parts:
 
 
 def _bare_parts(name: str) -> Parts:
-    return _parts(_EXTENSION.sub("", name.casefold()))
+    return _caseless_parts(without_media_suffix(name))

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from roadear.annotations.cells import quoted
-from roadear.annotations.filenames import names_recording
+from roadear.annotations.filenames import without_media_suffix
 from roadear.annotations.numbers import looks_numeric
 from roadear.annotations.text import lines, table_error
 
@@ -111,9 +111,12 @@ def split_line(line: str, separator: str, width: int | None = None) -> list[str]
     return [cell.strip() for cell in cells]
 
 
-def with_tabs(line: str, width: int | None) -> str:
-    """Cut a line at its wide gaps if that gives `width` cells, and otherwise between words."""
-    cells = _GAP.split(line.strip())
+def with_tabs(line: str, width: int | None, name_place: int = 0) -> str:
+    """Cut a line at its wide gaps if that gives `width` cells, and otherwise between words.
+
+    A file name in the last place, where `detect` prints it, keeps its own gaps.
+    """
+    cells = _GAP.split(line.strip(), name_place if name_place + 1 == width else 0)
     if len(cells) != width:
         cells = _WORD.findall(line)
         if width and len(cells) > width and all(map(str.isalpha, cells[width - 1 :])):
@@ -125,8 +128,8 @@ def _is_data(line: str, layout: Layout, required: Sequence[str]) -> bool:
     """Sorting a spreadsheet can move its header down, and the rows above must not pass for a title."""
     cells = split_line(line, layout.separator, len(layout.header))
     values = {column: cells[place] for column, place in layout.columns.items() if place < len(cells)}
-    if all(map(values.get, required)) and names_recording(values[required[0]]):  # A manifest has no numbers.
-        return True
+    if all(map(values.get, required)) and (name := values[required[0]]) != without_media_suffix(name):
+        return True  # A manifest has no numbers.
     return sum(map(bool, cells)) == len(layout.header) and any(map(looks_numeric, values.values()))
 
 

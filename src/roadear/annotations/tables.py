@@ -71,7 +71,8 @@ class Table:
         layout = self.layout
         body: Iterator[str] = islice(lines(self._text), layout.header_line, None)
         if layout.separator == SPACES:
-            body = (with_tabs(line, len(layout.header)) for line in body)
+            name_place = layout.columns.get("filename", 0)
+            body = (with_tabs(line, len(layout.header), name_place) for line in body)
         reader = csv.reader(
             body,
             delimiter="\t" if layout.separator == SPACES else layout.separator,

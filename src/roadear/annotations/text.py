@@ -1,7 +1,8 @@
-"""A user's text file, read once and within a limit."""
+"""Users' text files: found in folders, and read once and within a limit."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from operator import itemgetter
 from pathlib import Path
 
@@ -15,6 +16,21 @@ MAX_LINE_BYTES = 1_000_000
 _NOT_TEXT = "not UTF-8 text: save the table as CSV or TSV in UTF-8"
 _LINE_ENDS = (b"\n", b"\r")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+def tables_below(folder: Path, suffixes: Collection[str]) -> Iterator[tuple[str, Path]]:
+    """Each table, with its path from `folder` less the suffix as its name.
+
+    Hidden files and folders are left out, because editors keep old copies there.
+    """
+    with os.scandir(folder) as listing:
+        entries = sorted((entry for entry in listing if entry.name[0] != "."), key=lambda entry: entry.name)
+    for entry in entries:
+        path = folder / entry.name
+        if entry.is_dir(follow_symlinks=False):
+            yield from ((f"{entry.name}/{name}", table) for name, table in tables_below(path, suffixes))
+        elif path.suffix.lower() in suffixes and entry.is_file():
+            yield path.stem, path
 
 
 def read_text(path: Path) -> str:

@@ -78,11 +78,11 @@ def clock_time(started: datetime, position: Seconds, separator: str = "T") -> st
 class _Table(EventWriter):
     """The file name comes last, so that the columns line up before all the names are known."""
 
-    _started = False
+    _has_header = False
 
     def _lines(self, filename: str, events: Sequence[Event], started: datetime | None) -> Iterator[str]:
-        if not self._started:
-            self._started = True
+        if not self._has_header:
+            self._has_header = True
             self._timed = self._timed or started is not None
             yield self._line("Onset", "Offset", "Event", "Confidence", "Time", "File")
         name = printable(filename)

@@ -101,9 +101,9 @@ def evaluate(
             median_frames=median_frames or MEDIAN_FRAMES,
             **tolerances,
         )
-        notes = scored.notes + ["frame scores have their own durations, so --durations is unused"] * bool(
-            durations
-        )
+        notes = scored.notes
+        if durations:
+            notes.append("frame scores have their own durations, so --durations is unused")
     else:
         inputs = load_inputs(reference, estimate, durations)
         if threshold is not None or median_frames:

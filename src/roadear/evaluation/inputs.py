@@ -110,7 +110,8 @@ def _durations(path: Path, files: Collection[str], is_track: bool, notes: list[s
         return dict(zip(files, listed.values(), strict=True))
     lengths = _renamed(path, listed, files, notes)
     if missing := [name for name in files if name not in lengths]:
-        raise table_error(path, None, f"no duration for {_count(missing)}: {_some(missing)}")
+        cause = "; add a filename column to the table that has none" if is_track else ""
+        raise table_error(path, None, f"no duration for {_count(missing)}: {_some(missing)}{cause}")
     return {name: lengths[name] for name in files} if is_track else lengths
 
 

@@ -3,13 +3,14 @@
 import csv
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
 
 from roadear.annotations.cells import quoted
-from roadear.annotations.text import lines, read_text, table_error
+from roadear.annotations.filenames import without_media_suffix
+from roadear.annotations.text import lines, read_text, table_error, tables_below
 from roadear.evaluation.frame_scores import FrameScores
 from roadear.evaluation.spans import Floats
 from roadear.files import atomic_path
@@ -55,16 +56,11 @@ def score_paths(folder: Path, names: Collection[str]) -> dict[str, Path]:
 
     Recordings that differ only in their extension keep it.
     """
-    from roadear.audio.search import MEDIA_SUFFIXES  # Loads FFmpeg, which reading scores does not need.
-
     if not names:
         return {}
     whole = {name: Path(os.path.normpath(Path(name).absolute())) for name in names}
     shared = os.path.commonpath([path.parent for path in whole.values()])
-    bare = {
-        name: path.with_suffix("") if path.suffix.lower() in MEDIA_SUFFIXES else path
-        for name, path in whole.items()
-    }
+    bare = {name: Path(without_media_suffix(str(path))) for name, path in whole.items()}
     users = Counter(str(path).casefold() for path in bare.values())
     return {
         name: folder
@@ -83,7 +79,7 @@ def read_score_folder(folder: Path, names: Collection[str] | None = None) -> dic
     """The scores that were written under `names`, or else all there are, named by their path without .tsv."""
     if names is not None:
         return {name: read_scores(path) for name, path in score_paths(folder, names).items()}
-    tables = {path.relative_to(folder).with_suffix("").as_posix(): path for path in sorted(_tables(folder))}
+    tables = dict(tables_below(folder, [".tsv"]))
     if not tables:
         raise table_error(folder, None, "no frame scores here; save them with `roadear score`")
     return {name: read_scores(path) for name, path in tables.items()}
@@ -92,7 +88,7 @@ def read_score_folder(folder: Path, names: Collection[str] | None = None) -> dic
 def holds_scores(path: Path) -> bool:
     """Whether a file, or any table in a folder, has frame scores and not events."""
     if path.is_dir():
-        return any(map(holds_scores, _tables(path)))
+        return any(holds_scores(table) for _, table in tables_below(path, [".tsv"]))
     if not path.is_file():  # A pipe can be read only once.
         return False
     with path.open(encoding="utf-8-sig", errors="replace") as stream:
@@ -100,10 +96,6 @@ def holds_scores(path: Path) -> bool:
     if header[:2] != _TIMES or not 2 < len(header) == len(row) or _LABEL_COLUMNS & set(header):
         return False
     return all(map(_is_number, row)) and float(row[0]) == 0
-
-
-def _tables(folder: Path) -> Iterator[Path]:
-    return (path for path in folder.rglob("*.tsv") if path.is_file() and not path.name.startswith("."))
 
 
 def _cells(line: str) -> list[str]:
