@@ -7,7 +7,7 @@ import numpy as np
 from roadear.errors import RoadearError
 from roadear.evaluation.matching import maximum_matching
 from roadear.evaluation.scores import Metrics, summarise
-from roadear.evaluation.spans import Indices, Spans, positions
+from roadear.evaluation.spans import Indices, Spans, positions, ranges
 from roadear.events import Seconds
 
 MAX_PAIRS = 20_000_000
@@ -42,8 +42,7 @@ def _pairs_in_time(
             f"more than {MAX_PAIRS:,} pairs of events start within {collar_s:g} s of each other: "
             "remove repeated events, or use a smaller collar"
         )
-    wanted = np.repeat(np.arange(len(reference)), counts)
-    given = np.arange(len(wanted)) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+    wanted, given = np.repeat(np.arange(len(reference)), counts), ranges(first, counts)
     agree = np.abs(reference.start[wanted] - estimate.start[given]) <= collar_s
     if offset_fraction is not None:
         tolerance = np.maximum(collar_s, offset_fraction * reference.length)

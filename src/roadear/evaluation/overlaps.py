@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roadear.evaluation.spans import Floats, Indices, Spans, positions, sweep
+from roadear.evaluation.spans import Floats, Indices, Spans, positions, ranges, sweep
 from roadear.events import Seconds
 
 _INSTANT_S = 1e-3
@@ -51,10 +51,17 @@ def confusions(reference: Spans, estimate: Spans, labels: Sequence[str]) -> dict
         own = reference.label == label
         longest[own] = _overlap(reference[own], right[right.label == label])
     heard = np.where(longest > 0, reference.label, -1)
+    onsets = positions(reference.file, reference.start)
+    reach = np.maximum.accumulate(positions(reference.file, reference.stop))
     for label in np.unique(wrong.label):
-        overlap = _overlap(reference, wrong[wrong.label == label])
-        wins = overlap > longest
-        longest[wins], heard[wins] = overlap[wins], label
+        # Measuring every event against each of hundreds of classes would take most of the run.
+        cover = wrong[wrong.label == label]
+        first = np.searchsorted(reach, positions(cover.file, cover.start), "right")
+        after = np.searchsorted(onsets, positions(cover.file, cover.stop), "left")
+        near = ranges(first, np.append(np.minimum(after[:-1], first[1:]), after[-1]) - first)
+        overlap = _overlap(reference[near], cover)
+        wins = overlap > longest[near]
+        longest[near[wins]], heard[near[wins]] = overlap[wins], label
     table = {}
     for label in np.unique(reference.label):
         missed, *counts = np.bincount(heard[reference.label == label] + 1).tolist()

@@ -57,6 +57,11 @@ def positions(file: Indices, time: Floats) -> NDArray[np.complex128]:
     return file + 1j * time
 
 
+def ranges(first: Indices, counts: Indices) -> Indices:
+    """The `counts[i]` numbers from each `first[i]` on, end to end."""
+    return np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+
+
 def sweep(*layers: Spans) -> tuple[Spans, list[Indices]]:
     """Cut each label's time at every boundary.
 
