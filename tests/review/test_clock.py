@@ -72,7 +72,8 @@ def test_a_zone_names_local_times_and_converts_the_others(zone, declared, expect
     [
         ({"pattern": ""}, "needs a year"),
         ({"pattern": "%Y%m%d"}, "needs a year"),
-        ({"pattern": "%Y%m%d %I%M"}, "needs a year"),
+        ({"pattern": "%Y%m%d %I%M"}, "both %I and %p"),
+        ({"pattern": "%Y%m%d %H.%M %p"}, "both %I and %p"),
         ({"pattern": "%Y%m%d%H%"}, "has '%'"),
         ({"pattern": "%Y*%m*%d*%H*%M"}, "stars"),
         ({"zone": "../Mars"}, "no time zone"),

@@ -67,6 +67,12 @@ def test_a_containers_time_reaches_tsv_only_on_request(detect, street, tmp_path)
     assert {line.count("\t") for line in detect("a.dav", "--format", "tsv")[1].out.splitlines()} == {4}
 
 
+def test_a_path_that_cannot_be_looked_at_does_not_stop_a_repeated_search(detect, street_wav, tmp_path):
+    (tmp_path / "r.html").write_text("from an earlier run")
+    status, _ = detect("x" * 300, str(street_wav), "--report", "r.html")
+    assert (status, ["error" in each for each in recordings_in(tmp_path / "r.html")]) == (1, [True, False])
+
+
 def test_a_resumed_search_gives_the_whole_report(detect, street_wav, tmp_path, monkeypatch):
     def interrupt(page):
         raise KeyboardInterrupt

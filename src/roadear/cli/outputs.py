@@ -31,7 +31,8 @@ def checked_output(output: Path | None, inputs: Iterable[Path | None]) -> Path |
     if output is None or output == Path("-") or _is_open_as(output, sys.stdout):
         return None
     if output.is_file():
-        is_input = any(output.samefile(path) for path in inputs if path and path.exists())
+        # Path.exists raises for a path that may not be looked at, and one such must not stop the job.
+        is_input = any(output.samefile(path) for path in inputs if path and os.path.exists(path))  # noqa: PTH110
         if is_input or _is_open_as(output, sys.stdin) or output.suffix.lower() in MEDIA_SUFFIXES:
             raise RoadearError(
                 f"{output}: the results would overwrite a recording or a model; name another file"

@@ -49,9 +49,10 @@ def _fault(parts: list[str]) -> str | None:
             return f"has {quoted(part)}, which is none of {' '.join(sorted((*_NUMBERS, *_WORDS)))}"
     if parts.count("*") > MOST_WILDCARDS:
         return f"has more than {MOST_WILDCARDS} stars"
+    if has("%I") != has("%p"):  # Beside %H, strptime ignores %p and reads 2 pm as 02:00.
+        return "needs both %I and %p for a 12-hour clock, or else %H alone"
     has_day = has("%j") or (has("%m", "%b", "%B") and has("%d"))
-    has_hour = has("%H") or (has("%I") and has("%p"))
-    if not has("%s") and not (has("%Y", "%y") and has_day and has_hour):
+    if not has("%s") and not (has("%Y", "%y") and has_day and has("%H", "%I")):
         return "needs a year, month, day and hour, as in '%Y%m%d_%H%M%S'"
     return None
 
