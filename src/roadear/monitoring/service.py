@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 DRAIN_S = 5.0
 STALL_S = 30.0
+_STALLED = "the detector has stalled"
 _CHORES_S = 0.25
 
 
@@ -80,7 +81,7 @@ class Service:
         return self._delivery.statuses()
 
     def faults(self) -> list[str]:
-        return self._desk.faults() + ["the detector has stalled"] * self._stalled
+        return self._desk.faults() + [_STALLED] * self._stalled
 
     def counts(self) -> dict[tuple[str, str, str], int]:
         return self._desk.counts()
@@ -137,10 +138,12 @@ class Service:
             if ticks != self._cameras.ticks:
                 ticks, moved_at = self._cameras.ticks, now
             was_stalled, self._stalled = self._stalled, now - moved_at > STALL_S
-            if not self._stalled:
+            if self._stalled:
+                if not was_stalled:
+                    log.error(_STALLED)
+                self._cameras.go_deaf(_STALLED)  # Each time: it may take in audio and stick again.
+            else:
                 notify_systemd("WATCHDOG=1")
-            elif not was_stalled:
-                log.error("the detector has stalled")
         stop.set()
         detector.join(2 * DRAIN_S)
         if failures:

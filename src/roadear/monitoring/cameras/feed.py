@@ -24,6 +24,7 @@ _SLOWEST = 0.25
 """Below this speed, most of the audio is missing."""
 _CHECKS_A_DEAF_SPAN = 6
 _RECHECK_S = 1
+_HEARING = (Health.starting, Health.listening)
 
 
 class Feed:
@@ -88,10 +89,14 @@ class Feed:
 
     def check_health(self, now: float) -> None:
         deaf_s = self.camera.deaf_s
-        if self._status.health in (Health.starting, Health.listening) and now - self._sound_at > deaf_s:
+        if self._status.health in _HEARING and now - self._sound_at > deaf_s:
             if now - self._arrived_at > deaf_s:
                 self.break_off()
-            self._sound_fault = self._sound_fault or f"no audio for {deaf_s:g} s"
+            self.go_deaf(f"no audio for {deaf_s:g} s")
+
+    def go_deaf(self, reason: str) -> None:
+        if self._status.health in _HEARING:
+            self._sound_fault = self._sound_fault or reason
             self._become(Health.deaf)
 
     def _note(self, report: Report) -> None:

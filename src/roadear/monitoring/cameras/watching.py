@@ -65,6 +65,11 @@ class Cameras:
         """The classes that each camera is watched for, as its model spells them."""
         return dict(self._labels)
 
+    def go_deaf(self, reason: str) -> None:
+        """For another thread, while `run` is stuck. Each camera listens again once its sound is checked."""
+        for feed in self._feeds.values():
+            feed.go_deaf(reason)
+
     def run(self, stop: threading.Event) -> None:
         """Listen until `stop` is set or every source has ended. Then end open events, and cut their clips."""
         feeds = self._feeds
