@@ -8,15 +8,21 @@ from pathlib import Path
 
 
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a scratch path to write to. It replaces `path` if the block ends without an error."""
+def atomic_path(path: Path, mode: int | None = None) -> Iterator[Path]:
+    """Yield a scratch path to write to. It replaces `path` if the block ends without an error.
+
+    It is created with `mode`, since a later chmod would not stop a user who had opened it meanwhile.
+    The default is the mode of the file that it replaces.
+    """
     if path.exists() and not path.is_file():  # A pipe or a device, such as /dev/stdout, cannot be replaced.
         yield path
         return
     target = path.resolve()
     scratch = target.with_name(f".{os.urandom(6).hex()}.partial{target.suffix}")
     try:
-        scratch.touch(stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o666, exist_ok=False)
+        if mode is None:
+            mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o666
+        scratch.touch(mode, exist_ok=False)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     try:

@@ -79,9 +79,6 @@ def _copied(clip: Path, copy: Path) -> Path | None:
         source = clip.open("rb")
     except FileNotFoundError:  # It has just expired.
         return None
-    with source, atomic_path(copy) as scratch:
-        scratch.unlink()  # After a chmod, another user who had opened it meanwhile could still read it.
-        scratch.touch(0o600, exist_ok=False)
-        with scratch.open("wb") as target:
-            shutil.copyfileobj(source, target)
+    with source, atomic_path(copy, 0o600) as scratch, scratch.open("wb") as target:
+        shutil.copyfileobj(source, target)
     return copy

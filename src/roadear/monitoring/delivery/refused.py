@@ -32,8 +32,7 @@ class RefusedMessages:
         path = self.folder / f"{self._last:0{DIGITS}}.json"
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with atomic_path(path) as partial:
-                partial.chmod(0o600)
+            with atomic_path(path, 0o600) as partial:
                 partial.write_text(json.dumps({"version": VERSION, "message": asdict(message)}))
         except OSError as error:
             # A full disk must not stop alarms.

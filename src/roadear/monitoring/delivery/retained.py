@@ -81,8 +81,7 @@ class TopicRecord:
         if topics != self._saved:
             self._saved = topics
             # A full disk must not stop alarms.
-            with suppress(OSError), atomic_path(self._path) as partial:
-                partial.chmod(0o600)
+            with suppress(OSError), atomic_path(self._path, 0o600) as partial:
                 partial.write_text("\n".join(sorted(topics)), encoding="utf-8")
 
 
