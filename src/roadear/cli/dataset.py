@@ -17,11 +17,14 @@ def dataset(
         Path | None, typer.Argument(help="A manifest, or a folder with events/LABEL/ and backgrounds/.")
     ] = None,
     backgrounds: Annotated[
-        list[Path] | None, typer.Option(help="Camera recordings, or a folder of them. May be repeated.")
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Camera recordings, or a folder of them. May be repeated."),
     ] = None,
     events: Annotated[
         list[Path] | None,
-        typer.Option(help="A folder with a folder of clips for each class, or annotated recordings."),
+        typer.Option(
+            metavar="PATH", help="A folder with a folder of clips for each class, or annotated recordings."
+        ),
     ] = None,
     annotations: Annotated[
         Path | None, typer.Option(help="The events' times: a table, Audacity labels, or a folder of these.")

@@ -29,14 +29,16 @@ def watch(
     sources: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SOURCE]...",
+            metavar="SOURCE",
             help="RTSP or HTTP URLs, files to play in real time, or - for raw PCM on standard input. "
             "ROADEAR_USERNAME and ROADEAR_PASSWORD give the login.",
         ),
     ] = None,
     config: Config = None,
     data_dir: DataDir = None,
-    name: Annotated[list[str] | None, typer.Option(help="A name for each source, in order.")] = None,
+    name: Annotated[
+        list[str] | None, typer.Option("--name", metavar="NAME", help="Once for each source, in order.")
+    ] = None,
     sensitivity: Annotated[
         Sensitivity | None, typer.Option(case_sensitive=False, show_default="normal", help="For all cameras.")
     ] = None,
