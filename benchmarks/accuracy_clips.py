@@ -1,17 +1,15 @@
 """The clips that every system in `accuracy.py` is scored on, mixed afresh from one split of a corpus."""
 
-import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import av
 import numpy as np
 
-from roadear.audio import SAMPLE_RATE, Samples, load_audio
 from roadear.detection.features import CLIP_SAMPLES
 from roadear.events import LABELS
 from roadear.synthesis.bank import Bank, load_clips
+from roadear.synthesis.codecs import Codec
 from roadear.synthesis.corpus import read_corpus
 from roadear.synthesis.sounds import Sound, mixed
 from roadear.synthesis.trials import weak_trials
@@ -19,8 +17,8 @@ from roadear.synthesis.trials import weak_trials
 PER_CLASS = 60
 SCALES = {"Near": 1.0, "Amplitude x 0.5": 0.5, "Amplitude x 0.25": 0.25, "Amplitude x 0.125": 0.125}
 CODECS = {
-    "Near, through G.711 at 8 kHz": ("wav", "pcm_mulaw", 8000, 64_000),
-    "Near, through AAC at 16 kb/s": ("mp4", "aac", 16_000, 16_000),
+    "Near, through G.711 at 8 kHz": Codec("wav", "pcm_mulaw", 8000, 64_000),
+    "Near, through AAC at 16 kb/s": Codec("mp4", "aac", 16_000, 16_000),
 }
 DISTRACTORS, STREETS = "Distractors that alarm", "False alarms an hour"
 FILMED, FILMED_NONE = "Filmed incidents caught", "Filmed alarms and water that alarm"
@@ -51,7 +49,7 @@ def trials(corpus: Path, split: str) -> Iterator[Trial]:
             at = mix(sound.cut(0, CLIP_SAMPLES))
             yield from (Trial(kind, clip.group, at(scale)) for kind, scale in SCALES.items())
             for kind, codec in CODECS.items():
-                yield Trial(kind, clip.group, Sound(_through(at(1).samples, *codec), at(1).events))
+                yield Trial(kind, clip.group, Sound(codec.round_trip(at(1).samples), at(1).events))
     for clip, sound in load_clips([clip for clip in clips if clip.role in ("distractor", "background")]):
         kind = STREETS if clip.role == "background" else FILMED_NONE if clip.label == "none" else DISTRACTORS
         sound = mix(sound.cut(0, CLIP_SAMPLES))(1) if kind == DISTRACTORS else _levelled(sound)
@@ -61,13 +59,3 @@ def trials(corpus: Path, split: str) -> Iterator[Trial]:
 
 def _levelled(sound: Sound) -> Sound:
     return sound.scaled(0.5 / float(np.abs(sound.samples).max()))
-
-
-def _through(samples: Samples, container: str, codec: str, rate: int, bit_rate: int) -> Samples:
-    frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
-    frame.rate, frame.pts, file = SAMPLE_RATE, 0, io.BytesIO()
-    with av.open(file, "w", container) as output:
-        stream = output.add_stream(codec, rate, layout="mono", bit_rate=bit_rate)
-        output.mux([*stream.encode(frame), *stream.encode(None)])
-    file.seek(0)
-    return load_audio(file)[: len(samples)]

@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 
 from roadear.audio import SAMPLE_RATE
 from roadear.events import Event
+from roadear.synthesis import street
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.corpus import read_corpus
-from roadear.synthesis.effects import band_pass, filtered
+from roadear.synthesis.effects import band_pass, filtered, starved
 from roadear.synthesis.scenes import draw_scene
-from roadear.synthesis.sounds import Sound, audible_span, background_gain
+from roadear.synthesis.sounds import Sound, audible_span, background_gain, rms
 from roadear.synthesis.trials import event_trials
 
 SEEDS = st.integers(0, 2**32)
@@ -67,3 +68,14 @@ def test_a_trials_label_lies_where_its_sound_is(bank):
     for trial in list(event_trials(bank, np.random.default_rng(0)))[::2]:
         (event,) = trial.events
         assert event.onset <= np.abs(trial.samples).argmax() / SAMPLE_RATE <= event.offset
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_low_rate_aac_keeps_a_sounds_time_and_level(seed):
+    random = np.random.default_rng(seed)
+    samples = street.traffic(random, 3).plus(street.gunshot(random).scaled(20), 16_000).samples
+    coded = starved(random, samples)
+    assert coded.shape == samples.shape
+    assert np.fft.irfft(np.fft.rfft(coded) * np.fft.rfft(samples).conj()).argmax() == 0
+    assert rms(coded) == pytest.approx(rms(samples), rel=0.3)
+    assert rms(coded - samples) > 0.01 * rms(samples)

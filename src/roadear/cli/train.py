@@ -56,6 +56,15 @@ def train(
         float,
         typer.Option(min=0, max=1, help="Mixtures that the teachers label.", rich_help_panel=_STUDENT_PANEL),
     ] = Settings.taught_share,
+    repeats: Annotated[
+        int,
+        typer.Option(
+            min=1,
+            max=16,
+            help="Batches that each scene is in; 4 suits a slow teacher.",
+            rich_help_panel=_STUDENT_PANEL,
+        ),
+    ] = Settings.repeats,
     encoder: Annotated[
         EncoderName | None,
         typer.Option(
@@ -79,7 +88,7 @@ def train(
     workers: options.Workers = None,
 ) -> None:
     """Train a model, and choose its thresholds. Repeat the command to resume."""
-    student = Settings(steps, seed, batch_size, learning_rate, taught_share=taught_share)
+    student = Settings(steps, seed, batch_size, learning_rate, taught_share=taught_share, repeats=repeats)
     if encoder and (student != Settings() or start_from or teacher):
         raise RoadearError(
             "--steps, --batch-size, --seed and the like are the student's; with --encoder use --settings"

@@ -1,5 +1,6 @@
 """A model file: one ONNX graph that describes itself."""
 
+import hashlib
 import os
 import zlib
 from pathlib import Path
@@ -26,6 +27,11 @@ _SEAL_BYTES = len(_SEAL) + 8
 def seal(serialised: bytes | memoryview) -> bytes:
     """The checksum to append to a serialised ONNX model."""
     return _SEAL + b"%08x" % zlib.crc32(serialised)
+
+
+def digest(model: bytes) -> str:
+    """A short name for exactly this model file."""
+    return hashlib.sha256(model).hexdigest()[:16]
 
 
 def read_model_bytes(path: Path) -> bytes:

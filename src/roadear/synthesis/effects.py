@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from roadear.audio.timebase import SAMPLE_RATE, Samples, to_samples
+from roadear.synthesis.codecs import Codec
 from roadear.synthesis.sounds import Decibels, Sound, amplitude, audible_span, energy, rms
 
 _NYQUIST_HZ = SAMPLE_RATE / 2
@@ -124,6 +125,14 @@ def overdriven(random: Generator, sound: Sound) -> Sound:
     samples = np.tanh(echoing.samples * np.float32(drive))
     end = audible_span(samples)[1]
     return Sound(samples, tuple(replace(e, offset=max(e.offset, end)) for e in sound.events))
+
+
+def starved(random: Generator, samples: Samples) -> Samples:
+    """AAC with too few bits, which smears onsets and leaves a flicker in the bands that it gives up."""
+    coder = "fast" if random.random() < 0.6 else "twoloop"
+    codec = Codec("mp4", "aac", SAMPLE_RATE, int(random.integers(12_000, 25_000)), {"aac_coder": coder})
+    scale = np.float32(amplitude(random.uniform(-24, -1)) / (np.abs(samples).max() + 1e-20))
+    return codec.round_trip(samples * scale) / scale
 
 
 def companded(random: Generator, samples: Samples) -> Samples:

@@ -208,6 +208,8 @@ class _Composer:
         elif self.chance(0.12):
             curve = band_pass(log_uniform(self.random, 20, 400), self.random.uniform(5000, 8000), 30)
             samples = filtered(Sound(samples), curve * equaliser(self.random, 3)).samples
+        if self.chance(0.09):
+            samples = effects.starved(self.random, samples)
         if self.chance(0.1):  # Dropouts.
             for at in self.random.integers(length, size=self.random.integers(1, 5)):
                 samples[at : at + to_samples(log_uniform(self.random, 0.02, 1))] = 0

@@ -21,6 +21,7 @@ SCENE_STEPS = 128
 
 _WEAK_SHARE = 0.05
 _UNLABELLED_SHARE = 0.1
+_REPEAT_AFTER_STEPS = 64
 _TEACHER_WEIGHT = 0.7
 """In a mixture that the teachers label, the rest of the target is its true label."""
 
@@ -39,6 +40,10 @@ def to_batch(scenes: Sequence[Sound], labels: Sequence[str]) -> Batch:
     return Batch(torch.from_numpy(power), classes, starts, torch.zeros(len(scenes), len(labels)))
 
 
+def stacked(batches: Sequence[Batch]) -> Batch:
+    return Batch(*map(torch.cat, zip(*batches, strict=True)))
+
+
 @dataclass(frozen=True)
 class Lessons:
     """What teachers add to the labelled mixtures."""
@@ -55,14 +60,11 @@ class FreshBatches(Dataset[Batch]):
         self.bank, self.lessons, self.labels, self.size, self.seed = bank, lessons, labels, size, seed
 
     def __getitem__(self, index: int) -> Batch:
-        random = np.random.default_rng([self.seed, index])
-        rows = [self._row(random) for _ in range(self.size)]
-        return Batch(*map(torch.cat, zip(*rows, strict=True)))
+        random = np.random.default_rng([self.seed, index % 2**32])
+        return stacked([self._row(random) for _ in range(self.size)])
 
     def _row(self, random: Generator) -> Batch:
         lessons, length = self.lessons, SCENE_STEPS * STEP
-        if lessons == Lessons():
-            return to_batch([draw_scene(self.bank, random, length)], self.labels)
         toss = random.random()
         if lessons.weak and toss < _WEAK_SHARE:
             recording = lessons.weak.draw(random)
@@ -82,3 +84,22 @@ class FreshBatches(Dataset[Batch]):
             sounding = (row.classes.sum(dim=2) > 0.5).float()
             row.starts[:, 1:] = sounding.diff().clamp(min=0)
         return row
+
+
+class Repeater:
+    """Fills each batch with the fresh scenes of earlier steps."""
+
+    def __init__(self, batches: FreshBatches, repeats: int, steps: int) -> None:
+        self._batches, self._repeats = batches, repeats
+        self._lag = min(_REPEAT_AFTER_STEPS, steps // (8 * repeats) + 1)
+        self._earlier: dict[int, Batch] = {}
+
+    def filled(self, fresh: Batch, step: int) -> Batch:
+        """Scenes from before the run began, or was resumed, are made here."""
+        self._earlier[step] = stacked([fresh])  # A copy, as a worker's tensors each hold a file open.
+        numbers = [step - repeat * self._lag for repeat in range(self._repeats)]
+        for number in set(numbers) - self._earlier.keys():
+            self._earlier[number] = Batch(*(part.to(fresh.power.device) for part in self._batches[number]))
+        batch = stacked([self._earlier[number] for number in numbers])
+        del self._earlier[numbers[-1]]
+        return batch

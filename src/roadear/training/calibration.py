@@ -30,6 +30,8 @@ _BUDGETS = {Sensitivity.normal: (0.04, 1.0, 1), Sensitivity.low: (0.015, 0.25, 0
 The last is a count that is allowed however short the traffic is, lest one odd sound set the threshold.
 """
 
+_LEAST_CAUGHT = 0.5
+
 _EDGES = (0.2, 0.3, 0.4, 0.5)
 _GAPS_STEPS = (2, 4, 6, 9)
 _SURE = tuple(round(sigmoid(tenths / 10), 4) for tenths in range(61))  # From 0.5 to 0.9975.
@@ -123,6 +125,10 @@ class Calibration:
                 message = f"no threshold makes '{sensitivity}' quiet enough; train longer, with distractors"
                 warnings.warn(message, stacklevel=2)
             chosen[sensitivity] = ladder[min(rung, len(ladder) - 1)]
+        if self._accuracy(chosen[Sensitivity.normal])[2] < _LEAST_CAUGHT:
+            warnings.warn(
+                "'normal' misses most validation events; train longer, or on more clips", stacklevel=2
+            )
         return chosen
 
     def figures(self, thresholds: Thresholds) -> Figures:

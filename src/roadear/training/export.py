@@ -71,6 +71,9 @@ def to_onnx(student: Student, rehearsal: Rehearsal) -> onnx.ModelProto:
         ["scores", "next_state"],
         ({0: batch, 1: FRAMES_PER_STEP * steps}, {0: batch}),
     )
+    # The exporter leaves the example's length on whatever follows the GRU.
+    model.graph.ClearField("value_info")
+    model.graph.output[0].type.tensor_type.shape.dim[1].dim_param = "steps"
     training = model.training_info.add().algorithm
     training.name = "training"
     training.initializer.extend(_tensors("weights/", student.state_dict()))

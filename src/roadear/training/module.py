@@ -8,7 +8,7 @@ from torch.utils.data import DataLoader
 
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.trials import event_trials
-from roadear.training.batches import SCENE_STEPS, Batch, FreshBatches, to_batch
+from roadear.training.batches import SCENE_STEPS, Batch, FreshBatches, Repeater, to_batch
 from roadear.training.fitting import SeededModule
 from roadear.training.objective import student_loss
 from roadear.training.optimiser import Muon
@@ -31,6 +31,7 @@ class StudentModule(SeededModule):
         self.student = Student(len(labels), settings.dropout)
         self.register_buffer("carried", self.student.initial_state(settings.batch_size).hidden)
         self.settings = settings
+        self._repeater = Repeater(batches, settings.repeats, settings.steps)
         # Trials run through the classes, near and far, so only whole turns of them are kept.
         trials = enumerate(event_trials(val, np.random.default_rng(0), SCENE_STEPS * STEP))
         spread = [trial for at, trial in trials if at // (2 * len(labels)) % _VALIDATION_STRIDE == 0]
@@ -43,6 +44,7 @@ class StudentModule(SeededModule):
         return DataLoader(self._validation, batch_size=None)  # type: ignore[arg-type]
 
     def loss(self, batch: Batch, step: int) -> Tensor:
+        batch = self._repeater.filled(batch, step)
         # Half of the scenes begin with the memory that an earlier one left, as on a stream that never ends.
         self.carried[::2] = 0
         state = self.student.initial_state(len(batch.power))._replace(hidden=self.carried)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from roadear.audio.timebase import to_seconds
 from roadear.detection.description import Description
-from roadear.detection.model import Model, read_model_bytes
+from roadear.detection.model import Model, digest, read_model_bytes
 from roadear.errors import ModelError
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.corpus import Clip, labels_to_train, read_corpus
@@ -43,7 +43,8 @@ def train_student(
     clips = [clip for clip in read_corpus(corpus) if clip.split != "test"]
     labels = labels_to_train(clips)
     identity = {"corpus": _fingerprint(clips), **asdict(settings)}
-    identity |= {"start": _digest(start) if start else None, "teachers": [_digest(t) for t in teachers]}
+    identity["start"] = digest(read_model_bytes(start)) if start else None
+    identity["teachers"] = [digest(read_model_bytes(teacher)) for teacher in teachers]
     weights = _weights_of(start, labels) if start else None
     claim_folder(folder, identity)
     output.parent.mkdir(parents=True, exist_ok=True)
@@ -52,11 +53,11 @@ def train_student(
     train, val = (Bank.load(clip for clip in clips if clip.split == split) for split in ("train", "val"))
     train, lessons = prepare_lessons(train, clips, labels, start, teachers, settings.taught_share, observer)
     module = StudentModule(
-        FreshBatches(train, lessons, labels, settings.batch_size, settings.seed), val, settings
+        FreshBatches(train, lessons, labels, settings.fresh_scenes, settings.seed), val, settings
     )
     if weights:
         module.student.load_state_dict(weights)
-    hours = to_seconds(settings.steps * settings.batch_size * SCENE_STEPS * STEP) / 3600
+    hours = to_seconds(settings.steps * settings.fresh_scenes * SCENE_STEPS * STEP) / 3600
     observer.message(f"training on {hours:.1f} hours of fresh mixtures, on {hardware.device}")
     fit(module, folder, hardware, observer, "Student")
 
@@ -80,10 +81,6 @@ def _weights_of(path: Path, labels: tuple[str, ...]) -> dict[str, Tensor]:
     if (known := Model(path).description.labels) != labels:
         raise ModelError(f"{path}: its classes, {', '.join(known)}, are not the corpus's; see roadear adapt")
     return load_student(path)[0].state_dict()
-
-
-def _digest(model: Path) -> str:
-    return hashlib.sha256(read_model_bytes(model)).hexdigest()[:16]
 
 
 def _fingerprint(clips: Sequence[Clip]) -> str:

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from roadear.errors import RoadearError
+
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are the shipped model's."""
+    """The defaults are those of the shipped model's first stage."""
 
     steps: int = 15_000
     seed: int = 0
@@ -15,5 +17,16 @@ class Settings:
     dropout: float = 0.1
     taught_share: float = 0.5
     """Of the mixtures, where there are teachers."""
+    repeats: int = 1
+    """How many batches each scene is in. Labelling a scene can take a teacher longer than learning it."""
     round_steps: int = 250
     """Validation and a checkpoint follow each round."""
+
+    def __post_init__(self) -> None:
+        if self.batch_size % self.repeats:
+            raise RoadearError(f"--batch-size, {self.batch_size}, must be a multiple of --repeats")
+
+    @property
+    def fresh_scenes(self) -> int:
+        """In each batch."""
+        return self.batch_size // self.repeats

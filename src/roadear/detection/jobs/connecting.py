@@ -29,7 +29,7 @@ def connected(address: str) -> Iterator[None]:
     """Ray may be imported within the block. It never starts a cluster, a dashboard or usage reports."""
     os.environ.update(_SETTINGS)
     if find_spec("ray") is None:
-        raise RoadearError("--ray needs the 'cluster' extra: pip install 'roadear[cluster]'")
+        raise RoadearError("--ray needs Ray; install roadear with its 'cluster' extra")
     _knock(address)
     import ray
 

@@ -4,7 +4,6 @@ A line is written whole as each file finishes, which is all that surviving a kil
 a power cut costs the lines that the system had yet to store, and their files are heard again.
 """
 
-import hashlib
 import json
 import os
 import stat
@@ -18,6 +17,7 @@ from typing import Any, BinaryIO
 
 from roadear.detection.jobs.hearing import PortableDetector
 from roadear.detection.jobs.reports import News, Report, Task
+from roadear.detection.model import digest
 from roadear.errors import RoadearError
 from roadear.events import Event
 
@@ -32,7 +32,7 @@ class Journal:
         self._folder = str(Path.cwd())
         self._settings = {
             "roadear": version("roadear"),
-            "model": hashlib.sha256(detector.model).hexdigest()[:16],
+            "model": digest(detector.model),
             "sensitivity": detector.sensitivity,
         }
         self._finished: dict[str, bytes] = {}
