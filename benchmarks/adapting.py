@@ -27,7 +27,7 @@ from roadear.synthesis.sounds import Sound, mixed
 from roadear.synthesis.trials import event_trials
 
 CITY = "Lima"
-SHARES = (0.5, 0.55, 0.6, 0.65, 0.7, 0.75)
+SHARES = (0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8)
 
 
 def train_base(corpus: Path, folder: Path, steps: int) -> Path:

@@ -74,6 +74,27 @@ def gunshot(random: Generator) -> Sound:
     return _labelled("gunshot", burst.samples)
 
 
+def explosion(random: Generator) -> Sound:
+    """A blast, and a rumble that outlasts it."""
+    blast = _decaying(_noise(random, 4, 40, random.uniform(150, 700), 1), random.uniform(0.2, 0.8))
+    rumble = _decaying(_noise(random, 4, 30, random.uniform(60, 150), 2), random.uniform(0.5, 1.3))
+    return _labelled("explosion", wavering(random, Sound(blast + rumble), 2, 0.06).samples)
+
+
+def scream(random: Generator) -> Sound:
+    """A high, strained voice on an open vowel, whose pitch rises and sinks."""
+    length = to_samples(random.uniform(0.8, 2))
+    pitch_hz = random.uniform(500, 1300)
+    contour = stretched(np.array([0.75, 1, 1.03, 1, 0.97, 0.93, 0.75]), length)
+    jitter = stretched(random.normal(0, 0.015, 200), length)
+    phase = np.cumsum(pitch_hz * (contour + jitter)) * (2 * np.pi / SAMPLE_RATE)
+    voice = white_noise(random, length)
+    for harmonic in range(1, int(7000 / pitch_hz)):
+        voice += np.sin(harmonic * phase) * random.uniform(0.4, 1)
+    vowel = filtered(Sound(voice), band_pass(900, 2800, 3))
+    return _labelled("scream", faded(vowel, 0.08, 0.2).samples)
+
+
 def _noise(random: Generator, seconds: float, low_hz: float, high_hz: float, order: float) -> Samples:
     white = Sound(white_noise(random, to_samples(seconds)))
     samples = filtered(white, band_pass(low_hz, high_hz, order)).samples

@@ -1,4 +1,4 @@
-"""What the later layers learn from: the site is nothing, and all else is what it was before."""
+"""What the later layers learn from: the site is no incident, and all else is what it was before."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -23,8 +23,16 @@ from roadear.training.student import DELAY_STEPS, Student
 from roadear.training.targets import STEP, step_targets
 
 _LENGTH = SCENE_STEPS * STEP
-_GENERATED = {"tire_skid": street.skid, "car_crash": street.crash, "glass_break": street.glass}
-_GENERATED |= {"gunshot": street.gunshot}
+_GENERATED = {
+    "tire_skid": street.skid,
+    "car_crash": street.crash,
+    "glass_break": street.glass,
+    "gunshot": street.gunshot,
+    "explosion": street.explosion,
+    "scream": street.scream,
+}
+_MOST_FOR_NOTHING = 0.2
+"""Far below any threshold. Teaching the site as a score of zero would silence faint events too."""
 
 
 class Example(NamedTuple):
@@ -78,9 +86,8 @@ class Examples:
         scene = draw_scene(self._generated, self._random, _LENGTH)
         heard = hearing.activations(self._base, scene)[:SCENE_STEPS]
         sounding = step_targets([scene.events], list(_GENERATED), SCENE_STEPS)[0].sum(dim=2)
-        return Example(
-            heard, self._as_before(heard[None])[0] * functional.max_pool1d(sounding, 9, 1, 4).T.ceil()
-        )
+        targets = self._as_before(heard[None])[0]
+        return Example(heard, _capped(targets).lerp(targets, _near(sounding)))
 
     def own_events(self) -> Example:
         return self._labelled(draw_scene(self._bank, self._random, _LENGTH))
@@ -100,13 +107,14 @@ class Examples:
         blended = excerpts.lerp(others, 0.7 * torch.rand(count, 1, 1))
         heard[:, stored] = blended * (0.15 * torch.randn(count, 1, heard.shape[2])).exp()
         targets = self._as_before(heard)
-        targets[:, : stored.start] = 0
+        targets[:, : stored.start] = _capped(targets[:, : stored.start])
         return Example(heard, targets)
 
     def _labelled(self, scene: Sound) -> Example:
         classes, starts = step_targets([scene.events], self._labels, SCENE_STEPS)
         heard = hearing.activations(self._base, scene)[:SCENE_STEPS]
-        return Example(heard, torch.cat([classes[0], starts.T], dim=1))
+        labels, near = torch.cat([classes[0], starts.T], dim=1), _near(classes.sum(dim=2))
+        return Example(heard, _capped(self._as_before(heard[None])[0]).lerp(labels, near))
 
     def _as_before(self, heard: Tensor) -> Tensor:
         rows = functional.pad(hearing.scores(self._base, heard), (0, 0, 0, DELAY_STEPS))
@@ -122,3 +130,12 @@ class Examples:
                 moments.append(sound.cut(max(at - to_samples(4), 0), at + to_samples(4)))
                 weights.append(0.002 + float(second.max()) ** 2)
         return Pool(moments, weights)
+
+
+def _capped(targets: Tensor) -> Tensor:
+    return targets * (_MOST_FOR_NOTHING / targets[..., :-1].sum(dim=-1, keepdim=True)).clamp(max=1)
+
+
+def _near(sounding: Tensor) -> Tensor:
+    """1 x steps to steps x 1, with 1 at the steps of an event and the four on either side."""
+    return (functional.max_pool1d(sounding, 9, 1, 4).T > 0).float()

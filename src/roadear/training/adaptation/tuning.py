@@ -20,6 +20,8 @@ _BATCH = 24
 _RATE = 2e-4
 _NEW_CLASS_RATE = 3e-3
 _RARE_LOGIT = -4.0
+_CHANCE_FALL = 0.3
+"""In log-odds. A class has few events to measure it by, and may differ this much from the rest by chance."""
 
 
 def tuned(
@@ -61,7 +63,7 @@ def _loss(logits: Tensor, targets: Tensor) -> Tensor:
 
 @torch.no_grad()
 def restore_sensitivity(base: Student, student: Student, events: Sequence[Sequence[Tensor]]) -> None:
-    """Raise each class until its events peak as they did: those that the site's sounds resemble have fallen.
+    """Raise each class until its events peak about as they did: those like the site's sounds have fallen.
 
     The base model's thresholds and confidence then still hold, and no gain comes from a stricter threshold.
     The events, a list for each class, must be new to the student, which keeps its scores for rehearsed ones.
@@ -71,8 +73,9 @@ def restore_sensitivity(base: Student, student: Student, events: Sequence[Sequen
         peaks = [rows[:, :-1].sum(dim=1).max() for rows in hearing.scores_of_each(model, heard)]
         return torch.stack(peaks).logit(1e-3).mean()
 
-    falls = [level(base, heard) - level(student, heard) if heard else 0.0 for heard in events]
-    student.output.bias[1 : len(falls) + 1] += torch.tensor(falls)
+    falls = torch.tensor([level(base, heard) - level(student, heard) if heard else 0.0 for heard in events])
+    own = functional.softshrink(falls - falls.mean(), _CHANCE_FALL)
+    student.output.bias[1 : len(falls) + 1] += falls.mean() + own
 
 
 @torch.no_grad()
