@@ -1,5 +1,6 @@
 """WAV files: writing them, and what FFmpeg must be told to read them quickly and to the end."""
 
+import math
 import os
 import wave
 from pathlib import Path
@@ -11,6 +12,7 @@ from roadear.audio.timebase import SAMPLE_RATE, Samples
 from roadear.files import atomic_path
 
 UNKNOWN_SIZE = 0x7FFF0000  # Writers that cannot seek back declare this much or more.
+LARGEST_PACKET = 1 << 17
 LARGEST_TRAILER = 4096  # A tag or padding after the declared end, which is not sound.
 
 
@@ -30,8 +32,8 @@ def wav_options(head: bytes, size: int | None, warn: Warn) -> dict[str, str]:
         return {}
     # FFmpeg searches the first packets for compressed audio in disguise, at more cost than reading a clip.
     options = {"max_probe_packets": "1"}
-    if size is not None:
-        options["max_size"] = "32768"  # Larger packets mean fewer calls, but a longer search.
+    if size is not None:  # Larger packets mean fewer calls, but a longer search. The root balances the two.
+        options["max_size"] = str(min(4096 + 12 * math.isqrt(size), LARGEST_PACKET))
     if head[:4] != b"RIFF":
         return options
     declared = int.from_bytes(head[4:8], "little") + 8

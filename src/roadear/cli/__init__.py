@@ -1,5 +1,7 @@
 """The `roadear` command. Each module imports its heavy parts only when its command runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -50,6 +52,7 @@ def _options(
 def main() -> None:
     # No command gains from threads in NumPy's BLAS, and they spin on every core while it loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # Collecting the modules at exit would take a tenth of a short run.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     warnings.showwarning = lambda message, *_: say(f"warning: {message}")
