@@ -1,10 +1,16 @@
-"""Writing files so that a crash never leaves half of one."""
+"""Which files are recordings, and writing files so that a crash never leaves half of one."""
 
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+MEDIA_SUFFIXES = frozenset(
+    """.3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .caf .dav .eac3 .flac .flv .ifv .m2ts .m4a .m4v
+    .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .nut .oga .ogg .ogv .opus .ps .rf64 .sph .ts .vob .w64
+    .wav .wave .webm .wma .wmv .wv""".split()  # noqa: SIM905
+)
 
 
 @contextmanager

@@ -32,6 +32,15 @@ def archive(tmp_path, street_wav, street):
     return folder
 
 
+def test_a_url_is_refused_without_its_password_and_so_is_a_workbook(street_wav, tmp_path):
+    result = roadear_cli("detect", "rtsp://admin:hunter2@127.0.0.1:1/main")
+    assert result.returncode == 1
+    assert "roadear watch" in result.stderr
+    assert "hunter2" not in result.stderr + result.stdout
+    assert "name a .csv" in roadear_cli("detect", street_wav, "-o", tmp_path / "found.XLSX").stderr
+    assert not (tmp_path / "found.XLSX").exists()
+
+
 @pytest.mark.parametrize("format", ["tsv", "csv", "jsonl", "audacity", "table"])
 def test_each_format_holds_the_librarys_events(detector, street_wav, format):
     result = roadear_cli("detect", street_wav, "--format", format)

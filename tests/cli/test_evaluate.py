@@ -164,4 +164,4 @@ def test_only_plots_need_matplotlib(reference, scores, tmp_path):
     assert "PSDS1" in subprocess.run(command, capture_output=True, text=True).stdout
     process = subprocess.run([*command, "--plots", tmp_path], capture_output=True, text=True)
     assert (process.returncode, process.stdout) == (1, "")
-    assert process.stderr == "error: plots need matplotlib and scikit-learn: pip install 'roadear[train]'\n"
+    assert process.stderr == "error: plots need matplotlib; install roadear with its 'train' extra\n"

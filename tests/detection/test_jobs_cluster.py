@@ -86,7 +86,7 @@ def test_a_missing_extra_is_named(street_wav):
         result = subprocess.run(
             [sys.executable, "-c", without_ray, *arguments], capture_output=True, text=True
         )
-    assert result.stderr == "error: --ray needs the 'cluster' extra: pip install 'roadear[cluster]'\n"
+    assert result.stderr == "error: --ray needs Ray; install roadear with its 'cluster' extra\n"
 
 
 def test_a_missing_token_is_named(street_wav, tmp_path):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 
 from roadear.annotations.cells import quoted
 from roadear.errors import TableError
+from roadear.files import MEDIA_SUFFIXES
 
 Parts = tuple[str, ...]
 
@@ -34,8 +35,6 @@ def match_filenames(names: Collection[str], known: Collection[str]) -> dict[str,
 
 def without_media_suffix(name: str) -> str:
     """Only a known suffix goes, because the tail of a name such as "junction.east" is none."""
-    from roadear.audio.search import MEDIA_SUFFIXES  # Loads FFmpeg, which most tables do not need.
-
     stem, _, suffix = name.rpartition(".")
     return stem if f".{suffix.lower()}" in MEDIA_SUFFIXES and stem[-1:] not in ("", "/", "\\") else name
 

@@ -1,14 +1,14 @@
 """Finding the recordings in folders."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-MEDIA_SUFFIXES = frozenset(
-    """.3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .caf .dav .eac3 .flac .flv .ifv .m2ts .m4a .m4v
-    .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .nut .oga .ogg .ogv .opus .ps .rf64 .sph .ts .vob .w64
-    .wav .wave .webm .wma .wmv .wv""".split()  # noqa: SIM905
-)
+from roadear.errors import AudioError
+from roadear.files import MEDIA_SUFFIXES
+
+_URL = re.compile(r"[A-Za-z]{3,}:/")
 
 
 def find_recordings(paths: Iterable[Path]) -> list[Path]:
@@ -20,6 +20,9 @@ def find_recordings(paths: Iterable[Path]) -> list[Path]:
     found: dict[str, Path] = {}
     for path in paths:
         real = os.path.realpath(path)
+        if _URL.match(str(path)) and not os.path.exists(real):  # noqa: PTH110
+            # It is not repeated, as it may hold a password.
+            raise AudioError("a URL is no recording; download it, or give a live camera to roadear watch")
         # Listing a file or a missing path fails, which hands it back.
         for real_path, recording in list(_walk(path, real, set())) or [(real, path)]:
             found.setdefault(real_path, recording)

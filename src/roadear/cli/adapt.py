@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def adapt(
     audio: Annotated[
         list[Path],
-        typer.Argument(metavar="AUDIO...", help="Files or folders of the site's audio, without incidents."),
+        typer.Argument(metavar="AUDIO", help="Files or folders of the site's audio, without incidents."),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", dir_okay=False, help="The model file.")] = Path(
         "site.onnx"

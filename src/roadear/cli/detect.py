@@ -21,9 +21,7 @@ if TYPE_CHECKING:
 def detect(
     paths: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="PATH...", readable=False, help="Media files, folders, or - for standard input."
-        ),
+        typer.Argument(metavar="PATH", readable=False, help="Media files, folders, or - for standard input."),
     ],
     format: Annotated[
         Format | None,

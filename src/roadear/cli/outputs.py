@@ -12,7 +12,7 @@ from typing import Annotated, TextIO
 import typer
 
 from roadear.errors import RoadearError
-from roadear.files import atomic_path
+from roadear.files import MEDIA_SUFFIXES, atomic_path
 
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write here, not to standard output.")
@@ -26,10 +26,12 @@ def implied_format(output: Path | None) -> str:
 
 def checked_output(output: Path | None, inputs: Iterable[Path | None]) -> Path | None:
     """The path, or None if it means standard output. Refuses one that cannot or must not be written."""
-    from roadear.audio.search import MEDIA_SUFFIXES
-
     if output is None or output == Path("-") or _is_open_as(output, sys.stdout):
         return None
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise RoadearError(
+            f"{output}: roadear writes no workbooks; name a .csv file, which spreadsheets open"
+        )
     if output.is_file():
         # Path.exists raises for a path that may not be looked at, and one such must not stop the job.
         is_input = any(output.samefile(path) for path in inputs if path and os.path.exists(path))  # noqa: PTH110

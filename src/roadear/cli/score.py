@@ -14,9 +14,7 @@ from roadear.errors import AudioError, RoadearError
 def score(
     paths: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="PATH...", readable=False, help="Media files, folders, or - for standard input."
-        ),
+        typer.Argument(metavar="PATH", readable=False, help="Media files, folders, or - for standard input."),
     ],
     output: Annotated[
         Path,

@@ -27,7 +27,7 @@ try:
     from matplotlib.ticker import PercentFormatter
     from sklearn.manifold import TSNE  # type: ignore[import-untyped]
 except ImportError:
-    raise RoadearError("plots need matplotlib and scikit-learn: pip install 'roadear[train]'") from None
+    raise RoadearError("plots need matplotlib; install roadear with its 'train' extra") from None
 
 MAX_EMBEDDINGS = 1000
 """t-SNE takes seconds for this many, and more would only hide each other."""

@@ -59,7 +59,8 @@ def positions(file: Indices, time: Floats) -> NDArray[np.complex128]:
 
 def ranges(first: Indices, counts: Indices) -> Indices:
     """The `counts[i]` numbers from each `first[i]` on, end to end."""
-    return np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+    shifts: Indices = np.repeat(first - (np.cumsum(counts) - counts), counts)
+    return shifts + np.arange(len(shifts))
 
 
 def sweep(*layers: Spans) -> tuple[Spans, list[Indices]]:

@@ -123,7 +123,8 @@ def folder_clips(folder: Path, role: str, vocabulary: Vocabulary) -> Iterator[Cl
         parts = path.relative_to(folder).parts
         if role in ("event", "wild") and len(parts) == 1:
             raise CorpusError(
-                f"{path}: put it in a folder named after its class, such as {folder / 'gunshot'}"
+                f"{path}: put it in a folder named after its class, such as {folder / 'gunshot'}, "
+                "or name the folder above"
             )
         label = vocabulary.label(parts[0]) if len(parts) > 1 and role != "background" else ""
         yield Clip(path, _part(role, label), label, group="/".join((role, *parts[: 2 if label else 1])))
