@@ -89,6 +89,13 @@ def write_clips(folder: Path, bank: Bank, count: int, length_s: int) -> None:
                 write_wav(path, clip[: length_s * SAMPLE_RATE])
 
 
+def write_hours(folder: Path, bank: Bank) -> None:
+    folder.mkdir()
+    write_long_wav(folder / "0.wav", bank, 1)
+    for copy in range(1, 12):
+        os.link(folder / "0.wav", folder / f"{copy}.wav")
+
+
 INPUTS = {
     "10s.wav": lambda path, bank: write_wav(path, next(clips(bank))),
     "1h.wav": lambda path, bank: write_long_wav(path, bank, 1),
@@ -97,6 +104,7 @@ INPUTS = {
     "1h.aac": lambda path, bank: write_aac(path, bank, SAMPLE_RATE, "mono"),
     "1h.mp4": lambda path, bank: write_aac(path, bank, SAMPLE_RATE, "mono", video=True),
     "1h.m4a": lambda path, bank: write_aac(path, bank, 48_000, "stereo"),
+    "hours": write_hours,
     "clips": lambda path, bank: write_clips(path, bank, 1000, 10),
     "10k": lambda path, bank: write_clips(path, bank, 10_000, 1),
     "100k": lambda path, bank: write_clips(path, bank, 100_000, 1),
@@ -126,6 +134,8 @@ CASES = {
     "stereo": Case("1 h AAC, 48 kHz stereo", DETECT, "1h.m4a"),
     "files": Case("1,000 WAVs of 10 s", DETECT, "clips/0", 3, beside_yamnet=True),
     "files-2-jobs": Case("The same, `--jobs 2` on 2 cores", [*DETECT, "--jobs", "2"], "clips/0", 3, 2),
+    "archive": Case("12 WAVs of 1 h", DETECT, "hours"),
+    "archive-2-jobs": Case("The same, `--jobs 2` on 2 cores", [*DETECT, "--jobs", "2"], "hours", cores=2),
     "10k-files": Case("10,000 WAVs of 1 s, `--jobs 2 -o FILE`", JOB, "10k", cores=2),
     "100k-files": Case("100,000 WAVs of 1 s, `--jobs 2 -o FILE`", JOB, "100k", cores=2),
     "library": Case(
