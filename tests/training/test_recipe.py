@@ -12,6 +12,7 @@ from roadear.synthesis.bank import Bank
 from roadear.synthesis.corpus import read_corpus
 from roadear.training.batches import FreshBatches, Lessons, to_batch
 from roadear.training.checkpoints import SafeCheckpoints
+from roadear.training.export import load_student
 from roadear.training.fitting import fit
 from roadear.training.hardware import Hardware
 from roadear.training.module import StudentModule
@@ -51,6 +52,15 @@ def test_the_exported_stream_equals_the_trained_network(trained, street):
     scorer = open_scorer(Model(trained))
     streamed = np.concatenate([scorer.push(block) for block in np.array_split(scene.samples, 333)])
     assert streamed == pytest.approx(probabilities(logits)[0, DELAY_STEPS:].numpy(), abs=1e-4)
+
+
+def test_keeping_all_of_the_starting_model_undoes_further_training(trained, small_corpus, tmp_path):
+    further = ("train", small_corpus, "--steps", 2, "--batch-size", 2, "--keep", 1, "-o", tmp_path / "m.onnx")
+    assert "--keep needs --start-from" in roadear_cli(*further).stderr
+    result = roadear_cli(*further, "--start-from", trained)
+    assert result.returncode == 0, result.stderr
+    before, after = (load_student(path)[0].state_dict() for path in (trained, tmp_path / "m.onnx"))
+    torch.testing.assert_close(after, before)
 
 
 def test_another_run_never_takes_over_a_checkpoint(trained, small_corpus, tmp_path):

@@ -48,6 +48,12 @@ def train(
         Path | None,
         typer.Option(help="A streaming model to train further.", rich_help_panel=_STUDENT_PANEL),
     ] = None,
+    keep: Annotated[
+        float,
+        typer.Option(
+            min=0, max=1, help="That model's share of the final weights.", rich_help_panel=_STUDENT_PANEL
+        ),
+    ] = Settings.keep,
     teacher: Annotated[
         list[Path] | None,
         typer.Option(help="A model to distil. Repeat it to average several.", rich_help_panel=_STUDENT_PANEL),
@@ -88,7 +94,11 @@ def train(
     workers: options.Workers = None,
 ) -> None:
     """Train a model, and choose its thresholds. Repeat the command to resume."""
-    student = Settings(steps, seed, batch_size, learning_rate, taught_share=taught_share, repeats=repeats)
+    student = Settings(
+        steps, seed, batch_size, learning_rate, taught_share=taught_share, repeats=repeats, keep=keep
+    )
+    if keep and not start_from:
+        raise RoadearError("--keep needs --start-from")
     if encoder and (student != Settings() or start_from or teacher):
         raise RoadearError(
             "--steps, --batch-size, --seed and the like are the student's; with --encoder use --settings"

@@ -63,6 +63,9 @@ def train_student(
 
     observer.message("exporting, and choosing thresholds on the val split")
     student, random = module.student.cpu().eval(), np.random.default_rng(0)
+    if weights:
+        learned = student.state_dict().items()
+        student.load_state_dict({name: new + settings.keep * (weights[name] - new) for name, new in learned})
     return write_calibrated(
         to_onnx(student, collect_rehearsal(student, train, labels, settings.seed)),
         partial(Description, labels, STEP, DELAY_STEPS),

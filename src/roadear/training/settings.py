@@ -19,6 +19,8 @@ class Settings:
     """Of the mixtures, where there are teachers."""
     repeats: int = 1
     """How many batches each scene is in. Labelling a scene can take a teacher longer than learning it."""
+    keep: float = 0.0
+    """The share of the starting model in the final weights."""
     round_steps: int = 250
     """Validation and a checkpoint follow each round."""
 
