@@ -31,7 +31,7 @@ _GENERATED = {
     "explosion": street.explosion,
     "scream": street.scream,
 }
-_MOST_FOR_NOTHING = 0.1
+_MOST_FOR_NOTHING = 0.2
 """Far below any threshold. Teaching the site as a score of zero would silence faint events too."""
 
 

@@ -18,7 +18,7 @@ _MIXTURES_PER_STEP = 4
 _BATCH = 24
 """Of mixtures, and as many again of stored excerpts."""
 _RATE = 2e-4
-_NEW_CLASS_RATE = 3e-3
+_NEW_CLASS_RATE = 1e-3
 _RARE_LOGIT = -4.0
 _CHANCE_FALL = 0.3
 """In log-odds. A class has few events to measure it by, and may differ this much from the rest by chance."""
