@@ -118,11 +118,14 @@ def clipped(random: Generator, samples: Samples) -> Samples:
     return limited
 
 
+def _gain_to_peak(samples: Samples, peak: float) -> np.float32:
+    return np.float32(peak / (np.abs(samples).max() + 1e-20))
+
+
 def overdriven(random: Generator, sound: Sound) -> Sound:
     """A sound so loud and close that the microphone saturates, which also draws out its echo."""
     echoing = filtered(sound, equaliser(random, 1), response=room(random))
-    drive = amplitude(random.uniform(8, 28)) / (np.abs(echoing.samples).max() + 1e-20)
-    samples = np.tanh(echoing.samples * np.float32(drive))
+    samples = np.tanh(echoing.samples * _gain_to_peak(echoing.samples, amplitude(random.uniform(8, 28))))
     end = audible_span(samples)[1]
     return Sound(samples, tuple(replace(e, offset=max(e.offset, end)) for e in sound.events))
 
@@ -131,13 +134,13 @@ def starved(random: Generator, samples: Samples) -> Samples:
     """AAC with too few bits, which smears onsets and leaves a flicker in the bands that it gives up."""
     coder = "fast" if random.random() < 0.6 else "twoloop"
     codec = Codec("mp4", "aac", SAMPLE_RATE, int(random.integers(12_000, 25_000)), {"aac_coder": coder})
-    scale = np.float32(amplitude(random.uniform(-24, -1)) / (np.abs(samples).max() + 1e-20))
+    scale = _gain_to_peak(samples, amplitude(random.uniform(-24, -1)))
     return codec.round_trip(samples * scale) / scale
 
 
 def companded(random: Generator, samples: Samples) -> Samples:
     """G.711's 8-bit mu-law quantisation, at a random recording level."""
-    scale = np.float32(255 * amplitude(random.uniform(-24, 0)) / (np.abs(samples).max() + 1e-20))
+    scale = _gain_to_peak(samples, 255 * amplitude(random.uniform(-24, 0)))
     step = np.float32(np.log(256) / 127)
     codes = np.round(np.log1p(np.abs(samples) * scale) / step)
     restored: Samples = np.copysign(np.expm1(codes * step) / scale, samples)

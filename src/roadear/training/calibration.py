@@ -82,11 +82,14 @@ def write_calibrated(
         write_model(graph, describe(dict.fromkeys(Sensitivity, Thresholds(0.5)), {}), draft)
         calibration = Calibration(Model(draft), validation)
     thresholds = calibration.choose()
+    figures = {name: calibration.figures(chosen) for name, chosen in thresholds.items()}
+    if figures[Sensitivity.normal].caught < _LEAST_CAUGHT:
+        warnings.warn("'normal' misses most validation events; train longer, or on more clips", stacklevel=2)
     provenance = {
         "roadear": version("roadear"),
         "torch": version("torch"),
         "training": dict(training),
-        "validation": {name: asdict(calibration.figures(chosen)) for name, chosen in thresholds.items()},
+        "validation": {name: asdict(measured) for name, measured in figures.items()},
     }
     description = describe(thresholds, provenance)
     write_model(graph, description, output)
@@ -125,10 +128,6 @@ class Calibration:
                 message = f"no threshold makes '{sensitivity}' quiet enough; train longer, with distractors"
                 warnings.warn(message, stacklevel=2)
             chosen[sensitivity] = ladder[min(rung, len(ladder) - 1)]
-        if self._accuracy(chosen[Sensitivity.normal])[2] < _LEAST_CAUGHT:
-            warnings.warn(
-                "'normal' misses most validation events; train longer, or on more clips", stacklevel=2
-            )
         return chosen
 
     def figures(self, thresholds: Thresholds) -> Figures:
