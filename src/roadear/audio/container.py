@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import av
 from av.container import InputContainer
@@ -73,7 +73,7 @@ def open_input(source: Source, cleanup: ExitStack, failures: list[BaseException]
         if not is_mp4 or b"moov" in head:
             reads = _pipe_reads(head, source, failures)
             next(reads)
-            pipe = SimpleNamespace(read=reads.send)
+            pipe = cast(BinaryIO, SimpleNamespace(read=reads.send))
             options = PIPE_OPTIONS | wav_options(head, None, warn)
             return Input(cleanup.enter_context(_open(pipe, options, is_mp4)), None)
         # The index comes after the sound, and nothing can be decoded without it.
@@ -97,9 +97,9 @@ def open_input(source: Source, cleanup: ExitStack, failures: list[BaseException]
     return Input(container, size)
 
 
-def _open(file: object, options: dict[str, str], is_mp4: bool) -> InputContainer:
+def _open(file: str | BinaryIO, options: dict[str, str], is_mp4: bool) -> InputContainer:
     try:
-        return av.open(file, "r", container_options=OPTIONS | options, metadata_errors="replace")
+        return av.open(file, "r", container_options=OPTIONS | options)
     except av.FFmpegError:
         if is_mp4:
             raise Unreadable(

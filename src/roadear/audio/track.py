@@ -65,7 +65,7 @@ class Track:
     def _decode(self) -> Iterator[Timed]:
         decode = self._stream.codec_context.decode
         timed = self._format not in UNTIMED_FORMATS
-        tick_s = float(self._stream.time_base or 0)
+        tick_s = float(self._stream.time_base)
         length_s = 0.0
         for packet in self._packets():
             try:
@@ -145,7 +145,7 @@ def _zero_s(container: InputContainer, first: "av.Packet[Stream]") -> float | No
     """The timestamp at which a player starts."""
     starts = [] if container.start_time is None else [container.start_time / av.time_base]
     # In some formats FFmpeg learns when the video starts only by decoding it.
-    if first.stream.type == "video" and first.pts is not None and not first.is_discard:
+    if first.stream and first.stream.type == "video" and first.pts is not None and not first.is_discard:
         starts.append(float(first.pts * first.time_base))
     return min(starts, default=None)
 

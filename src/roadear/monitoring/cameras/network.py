@@ -85,7 +85,6 @@ class NetworkReader:
             "r",
             format="rtsp" if source.kind == "rtsp" else None,
             container_options=source.options,
-            metadata_errors="replace",
             timeout=(source.open_s, source.stall_s),
         )
 

@@ -31,7 +31,7 @@ class YamnetWeights:
 
 def read_yamnet(path: Path) -> YamnetWeights:
     try:
-        from ai_edge_litert import schema_py_generated as schema  # type: ignore[import-untyped]
+        from ai_edge_litert import schema_py_generated as schema
     except ImportError:
         raise ModelError("reading YAMNet needs LiteRT: pip install ai-edge-litert") from None
     try:
