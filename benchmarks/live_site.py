@@ -53,7 +53,8 @@ def write_stream(path: Path, samples: np.ndarray, codec: str, kilobits: int) -> 
         options = {"preset": "ultrafast", "tune": "zerolatency", "maxrate": rate, "bufsize": rate, "g": "50"}
         options["sc_threshold"] = "0"
         video = container.add_stream("libx264", FPS, options, bit_rate=1000 * kilobits)
-        video.width, video.height, video.thread_count = 320, 240, 1
+        encoder = video.codec_context
+        encoder.width, encoder.height, encoder.thread_count = 320, 240, 1
         name, rate, size = ("pcm_mulaw", 8000, 320) if codec == "g711" else ("aac", SAMPLE_RATE, 1024)
         audio = container.add_stream(name, rate, layout="mono", bit_rate=32_000)
         noise = np.random.default_rng(0).integers(100, 140, (2 * FPS, 360, 320), np.uint8)

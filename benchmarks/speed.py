@@ -61,7 +61,7 @@ def write_aac(path: Path, bank: Bank, rate: int, layout: str, video: bool = Fals
         pictures = []
         if video:
             track = container.add_stream("libx264", FPS, {"preset": "ultrafast"}, bit_rate=1_000_000)
-            track.width, track.height = 320, 240
+            track.codec_context.width, track.codec_context.height = 320, 240
             noise = np.random.default_rng(0).integers(100, 140, (10 * FPS, 360, 320), np.uint8)
             for picture in (*(av.VideoFrame.from_ndarray(plane, "yuv420p") for plane in noise), None):
                 pictures += [(bytes(packet), packet.is_keyframe) for packet in track.encode(picture)]

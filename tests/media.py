@@ -63,7 +63,7 @@ def write(
             stream = container.add_stream(
                 codec or DEFAULT_CODECS[path.suffix.lower()], rate, layout=_layout(audio)
             )
-            stream.codec_context.bit_rate = min(4 * rate, 96_000) * stream.channels
+            stream.codec_context.bit_rate = min(4 * rate, 64_000) * stream.codec_context.channels
             stream.codec_context.options = {"strict": "experimental"}
             stream.codec_context.time_base = Fraction(1, rate)
             packets = _encode_audio(stream, resample(audio, RATE, rate), packet_samples)
@@ -121,19 +121,20 @@ def _layout(audio):
 
 def _encode_audio(encoder, audio, packet_samples):
     interleaved = np.ascontiguousarray(np.atleast_2d(audio).T, np.float32)
-    packets = []
+    packets, rate = [], getattr(encoder, "codec_context", encoder).rate
     for start in range(0, len(interleaved), packet_samples):
         part = interleaved[start : start + packet_samples].reshape(1, -1)
         frame = av.AudioFrame.from_ndarray(part, "flt", _layout(audio))
-        frame.rate, frame.pts, frame.time_base = encoder.rate, start, Fraction(1, encoder.rate)
+        frame.rate, frame.pts, frame.time_base = rate, start, Fraction(1, rate)
         packets += encoder.encode(frame)
     return packets + encoder.encode(None)
 
 
 def _encode_video(encoder, seconds):
-    encoder.width, encoder.height, encoder.pix_fmt, encoder.thread_count = 64, 48, "yuv420p", 1
+    context = getattr(encoder, "codec_context", encoder)
+    context.width, context.height, context.pix_fmt, context.thread_count = 64, 48, "yuv420p", 1
     encoder.time_base = Fraction(1, FPS)
-    encoder.options = {"preset": "ultrafast", "g": str(FPS)}
+    context.options = {"g": str(FPS)} | ({"preset": "ultrafast"} if context.name == "libx264" else {})
     packets = []
     for index in range(round(seconds * FPS)):
         frame = av.VideoFrame.from_ndarray(np.full((72, 64), index % 200, np.uint8), "yuv420p")

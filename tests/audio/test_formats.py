@@ -79,10 +79,9 @@ def test_latin_1_tags(tmp_path, street):
 def test_rate_and_layout_change_midway(tmp_path, street, onsets, suffix):
     sound = street(3, [1])
     parts = [(sound, 16000), (np.stack([sound, sound]), 48000), (sound, 32000)]
+    untagged = {"id3v2_version": "0", "write_xing": "0"} if suffix == ".mp3" else None
     paths = [
-        media.write(
-            tmp_path / f"{n}{suffix}", audio, rate=rate, options={"id3v2_version": "0", "write_xing": "0"}
-        )
+        media.write(tmp_path / f"{n}{suffix}", audio, rate=rate, options=untagged)
         for n, (audio, rate) in enumerate(parts)
     ]
     joined = tmp_path / f"joined{suffix}"

@@ -53,6 +53,6 @@ def _mp3(samples: Samples) -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", "mp3") as container:
         stream = container.add_stream("mp3", SAMPLE_RATE, {"compression_level": "7"}, layout="mono")
-        stream.bit_rate = BIT_RATE
+        stream.codec_context.bit_rate = BIT_RATE
         container.mux(stream.encode(frame) + stream.encode(None))
     return file.getvalue()
