@@ -1,8 +1,9 @@
 """Scores to events, one step at a time and never looking back.
 
 An event spans the steps whose class scores sum to `edge` or more, across short gaps, and takes the class
-with the most score in that span. It counts once its peak reaches that class's threshold. Where the model
-hears a new event start inside a span, a rival opens; it takes over if it becomes sure of another class.
+with the most score in that span, where later steps weigh more. It counts once its peak reaches that class's
+threshold. Where the model hears a new event start inside a span, a rival opens; it takes over if it becomes
+sure of another class.
 """
 
 from collections import deque
@@ -17,6 +18,8 @@ from roadear.events import Event, Seconds
 
 _SHORTEST_STEPS = 3
 """A start this close to the last one is the same start."""
+_SETTLING_STEPS = 32
+"""The model names a sound better the more of it that it has heard, so a step's vote grows for this long."""
 
 
 class _Span:
@@ -33,7 +36,8 @@ class _Span:
 
     def add(self, step: int, scores: Sequence[float]) -> None:
         self._recent.extend([0.0] * (step - self.stop) + [sum(scores)])
-        self._extend(step + 1, scores, sum(self._recent) / len(self._recent))
+        weight = min(step + 1 - self.first, _SETTLING_STEPS)
+        self._extend(step + 1, [weight * score for score in scores], sum(self._recent) / len(self._recent))
 
     def absorb(self, later: "_Span") -> None:
         self._recent = later._recent
