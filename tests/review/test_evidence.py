@@ -133,4 +133,7 @@ def test_a_sound_survives_at_any_level(street, scale):
     samples, sounds = street.samples[144_000:176_000], Sounds(io.BytesIO(), 1)
     sounds.add(0, 1.0, samples * np.float32(scale))
     ((_, sound),) = sounds
-    assert np.corrcoef(load_audio(io.BytesIO(sound)), samples)[0, 1] > 0.9
+    heard = load_audio(io.BytesIO(sound))
+    late = np.correlate(heard, samples).argmax()  # Some FFmpeg builds do not declare all of MP3's delay.
+    assert len(heard) - len(samples) < 576
+    assert np.corrcoef(heard[late : late + len(samples)], samples)[0, 1] > 0.9
