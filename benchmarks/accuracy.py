@@ -126,7 +126,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder that keeps each model's scores between runs")
     options = parser.parse_args()
     systems = [Roadear("Shipped", options.model, ("normal", "high"))]
-    systems += [*(Roadear("Teacher", path, ("normal",)) for path in options.teacher), Yamnet(options.yamnet)]
+    systems += [Roadear(f"Teacher {n}", path, ("normal",)) for n, path in enumerate(options.teacher, 1)]
+    systems.append(Yamnet(options.yamnet))
     files = {s: options.keep / f"{options.split}-{s.digest}.npz" for s in systems} if options.keep else {}
     kept = {system: list(np.load(file).values()) for system, file in files.items() if file.exists()}
     cases, fresh = [], {system: [] for system in systems if system not in kept}

@@ -3,16 +3,15 @@ import pytest
 import torch
 
 from roadear.detection.model import SHIPPED_MODEL
-from roadear.errors import ModelError, RoadearError
+from roadear.errors import ModelError
 from roadear.synthesis import street as sounds
 from roadear.synthesis.bank import Bank, Pool
 from roadear.synthesis.corpus import read_corpus
 from roadear.synthesis.sounds import Sound
-from roadear.training.batches import FreshBatches, Lessons, Repeater
+from roadear.training.batches import FreshBatches, Lessons
 from roadear.training.lessons import prepare_lessons
 from roadear.training.objective import student_loss
 from roadear.training.odds import Candidate, fit_confidence, fit_shifts
-from roadear.training.settings import Settings
 from roadear.training.teachers import Teachers
 from roadear.training.weak_labels import timed
 
@@ -70,25 +69,10 @@ def test_a_taught_mixture_blends_the_teachers_scores_with_its_label(teachers):
     streets = Pool([sounds.traffic(random, 20)], [1])
     bank = Bank({"gunshot": Pool([sounds.gunshot(random)], [1])}, streets, Pool([], []))
     plain, taught = (FreshBatches(bank, Lessons(teachers, share), LABELS, 6, 0)[0] for share in (0, 1))
-    assert torch.equal(plain.power, taught.power)
+    assert torch.equal(plain.mel, taught.mel)
     assert not torch.equal(plain.classes, taught.classes)
     assert (taught.classes >= 0.3 * plain.classes - 1e-6).all()
     assert taught.classes.sum(dim=2).max() <= 1 + 1e-5
-
-
-def test_each_scene_is_repeated_in_later_batches_even_after_a_resume():
-    random = np.random.default_rng(0)
-    bank = Bank({"gunshot": Pool([sounds.gunshot(random)])}, Pool([sounds.traffic(random, 20)]), Pool([]))
-    batches = FreshBatches(bank, Lessons(), LABELS, 1, 0)
-    whole, resumed = (Repeater(batches, 3, steps=30) for _ in range(2))
-    filled = [whole.filled(batches[step], step).power for step in range(6)]
-    scenes = [[float(scene.sum()) for scene in batch] for batch in filled]
-    assert all(len(set(batch)) == 3 for batch in scenes)
-    assert [step for step, batch in enumerate(scenes) if scenes[0][0] in batch] == [0, 2, 4]
-    for step in range(3, 6):
-        assert torch.equal(resumed.filled(batches[step], step).power, filled[step])
-    with pytest.raises(RoadearError, match="multiple of --repeats"):
-        Settings(batch_size=16, repeats=3)
 
 
 def test_an_untimed_shot_in_a_weak_clip_is_not_taught_as_nothing():

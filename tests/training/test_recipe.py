@@ -48,17 +48,20 @@ def test_the_exported_stream_equals_the_trained_network(trained, street):
     student = Student(3).eval()
     student.load_state_dict({n[8:]: w for n, w in weights["state_dict"].items() if n.startswith("student.")})
     scene = street.cut(0, 100 * STEP).plus(street, 130 * STEP).cut(0, 400 * STEP)  # With a dropout.
-    logits, _ = student(to_batch([scene], [e.label for e in scene.events]).power, student.initial_state(1))
+    logits, _ = student(to_batch([scene], [e.label for e in scene.events]).mel, student.initial_state(1))
     scorer = open_scorer(Model(trained))
     streamed = np.concatenate([scorer.push(block) for block in np.array_split(scene.samples, 333)])
     assert streamed == pytest.approx(probabilities(logits)[0, DELAY_STEPS:].numpy(), abs=1e-4)
 
 
-def test_keeping_all_of_the_starting_model_undoes_further_training(trained, small_corpus, tmp_path):
+def test_keeping_all_of_the_start_undoes_what_two_processes_trained(trained, small_corpus, tmp_path):
     further = ("train", small_corpus, "--steps", 2, "--batch-size", 2, "--keep", 1, "-o", tmp_path / "m.onnx")
     assert "--keep needs --start-from" in roadear_cli(*further).stderr
-    result = roadear_cli(*further, "--start-from", trained)
+    spread = ("--device", "cpu", "--devices", 2, "--repeats", 2, "--precision", "bf16-mixed")
+    result = roadear_cli(*further, "--start-from", trained, "--tutor", trained, *spread)
     assert result.returncode == 0, result.stderr
+    assert result.stdout.count("sensitivity") == 1
+    assert not list(tmp_path.glob("m.onnx.run/*/"))
     before, after = (load_student(path)[0].state_dict() for path in (trained, tmp_path / "m.onnx"))
     torch.testing.assert_close(after, before)
 
@@ -68,6 +71,11 @@ def test_another_run_never_takes_over_a_checkpoint(trained, small_corpus, tmp_pa
     result = roadear_cli("train", small_corpus, "--run-dir", folder, "--seed", 1, *OPTIONS, cwd=tmp_path)
     assert result.returncode == 1
     assert "another seed (0)" in result.stderr
+    record = json.loads((folder / "run.json").read_text())
+    del record["optimiser"]  # As roadear 0.3 wrote it.
+    (folder / "run.json").write_text(json.dumps(record))
+    result = roadear_cli("train", small_corpus, "--run-dir", folder, *OPTIONS, cwd=tmp_path)
+    assert "another optimiser (Muon)" in result.stderr
 
 
 def test_a_resumed_run_ends_with_the_same_weights_and_a_seed_changes_them(small_corpus, tmp_path):
@@ -75,7 +83,8 @@ def test_a_resumed_run_ends_with_the_same_weights_and_a_seed_changes_them(small_
 
     def run(name, observer, seed=0, workers=0):
         settings = Settings(steps=8, seed=seed, batch_size=2, round_steps=3)
-        module = StudentModule(FreshBatches(bank, Lessons(), list(bank.events), 2, seed), bank, settings)
+        labels = list(bank.events)
+        module = StudentModule(FreshBatches(bank, Lessons(), labels, 2, seed), labels, bank, settings)
         (tmp_path / name).mkdir(exist_ok=True)
         fit(module, tmp_path / name, Hardware("cpu", workers), observer, "Student")
         return torch.cat([weight.flatten() for weight in module.state_dict().values()])

@@ -1,12 +1,15 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 
+from roadear.detection.features import lead_in, power_spectrum
 from roadear.detection.model import SHIPPED_MODEL, Model
 from roadear.errors import ModelError
 from roadear.events import Event
 from roadear.synthesis.sounds import Sound
-from roadear.training.batches import to_batch
+from roadear.training.batches import student_input, to_batch
 from roadear.training.checkpoints import SafeCheckpoints
 from roadear.training.export import load_student
 from roadear.training.student import DELAY_STEPS, probabilities
@@ -20,15 +23,14 @@ def test_targets_follow_the_events():
     assert batch.starts[0].tolist() == pytest.approx([0, 1, 1, 1, 0.5, 0])
 
 
+@pytest.mark.parametrize("path", [SHIPPED_MODEL, Path(__file__).with_name("student-0.3.onnx")])
 @torch.no_grad()
-def test_the_shipped_model_loads_back_into_training(street):
-    student, _ = load_student(SHIPPED_MODEL)
-    power = to_batch([street.cut(0, 300 * STEP)], [event.label for event in street.events]).power
-    model = Model()
-    expected, _ = model.run(power.numpy(), model.initial_state())
-    assert probabilities(student(power, student.initial_state(1))[0]).numpy() == pytest.approx(
-        expected, abs=1e-4
-    )
+def test_a_model_file_loads_back_into_training(path, street):
+    student, _ = load_student(path)
+    samples, model = street.samples[: 300 * STEP], Model(path)
+    expected, _ = model.run(power_spectrum(np.r_[lead_in(samples), samples])[None], model.initial_state())
+    logits, _ = student(student_input(samples)[None], student.initial_state(1))
+    assert probabilities(logits).numpy() == pytest.approx(expected, abs=1e-4)
 
 
 @torch.no_grad()

@@ -58,6 +58,13 @@ def train(
         list[Path] | None,
         typer.Option(help="A model to distil. Repeat it to average several.", rich_help_panel=_STUDENT_PANEL),
     ] = None,
+    tutor: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="A streaming model to distil on warped scenes. Repeat it to average several.",
+            rich_help_panel=_STUDENT_PANEL,
+        ),
+    ] = None,
     taught_share: Annotated[
         float,
         typer.Option(min=0, max=1, help="Mixtures that the teachers label.", rich_help_panel=_STUDENT_PANEL),
@@ -67,7 +74,7 @@ def train(
         typer.Option(
             min=1,
             max=16,
-            help="Batches that each scene is in; 4 suits a slow teacher.",
+            help="Times that each batch is learned. Above 1, batches are kept on disk.",
             rich_help_panel=_STUDENT_PANEL,
         ),
     ] = Settings.repeats,
@@ -99,14 +106,12 @@ def train(
     )
     if keep and not start_from:
         raise RoadearError("--keep needs --start-from")
-    if encoder and (student != Settings() or start_from or teacher):
+    if encoder and (student != Settings() or start_from or teacher or tutor):
         raise RoadearError(
             "--steps, --batch-size, --seed and the like are the student's; with --encoder use --settings"
         )
-    if not encoder and (weights or settings or corpus or devices * nodes > 1 or precision != "32"):
-        raise RoadearError(
-            "--weights, --settings, --corpus, --devices, --nodes and --precision need --encoder"
-        )
+    if not encoder and (weights or settings or corpus or nodes > 1):
+        raise RoadearError("--weights, --settings, --corpus and --nodes need --encoder")
     with options.train_extra():
         from roadear.training.hardware import Hardware
         from roadear.training.method.recipe import train_method
@@ -123,7 +128,7 @@ def train(
             )
         else:
             model = train_student(
-                data, output, folder, student, hardware, terminal, start_from, teacher or ()
+                data, output, folder, student, hardware, terminal, start_from, teacher or (), tutor or ()
             )
     if model:
         _print_operating_points(model)

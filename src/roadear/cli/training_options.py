@@ -54,7 +54,7 @@ Devices = Annotated[
     int, typer.Option(min=1, help="GPUs, or CPU processes, on each machine.", rich_help_panel=HARDWARE_PANEL)
 ]
 PrecisionOption = Annotated[
-    Precision, typer.Option(help="Mixed is faster on a GPU.", rich_help_panel=HARDWARE_PANEL)
+    Precision, typer.Option(help="Mixed is faster where the hardware has it.", rich_help_panel=HARDWARE_PANEL)
 ]
 Workers = Annotated[
     int | None,

@@ -10,10 +10,12 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from roadear.audio.timebase import Samples
 from roadear.detection.features import lead_in, power_spectrum
 from roadear.synthesis.bank import Bank, Pool
 from roadear.synthesis.scenes import draw_scene, vary_recording
 from roadear.synthesis.sounds import Sound
+from roadear.training.student import mel_bands
 from roadear.training.targets import STEP, step_targets
 from roadear.training.teachers import Teachers
 
@@ -21,27 +23,26 @@ SCENE_STEPS = 128
 
 _WEAK_SHARE = 0.05
 _UNLABELLED_SHARE = 0.1
-_REPEAT_AFTER_STEPS = 64
 _TEACHER_WEIGHT = 0.7
 """In a mixture that the teachers label, the rest of the target is its true label."""
 
 
 class Batch(NamedTuple):
-    power: Tensor  # batch x frames x bins
+    mel: Tensor  # batch x frames x bands
     classes: Tensor  # batch x steps x classes: the share of each step that each class sounds for
     starts: Tensor  # batch x steps: 1 where an event starts
     unsure: Tensor  # batch x classes: 1 for a class that may also sound where it is not labelled
 
 
+def student_input(samples: Samples) -> Tensor:
+    return mel_bands(torch.from_numpy(power_spectrum(np.r_[lead_in(samples), samples])))
+
+
 def to_batch(scenes: Sequence[Sound], labels: Sequence[str]) -> Batch:
     """The scenes must be equally long, in whole steps."""
     classes, starts = step_targets([s.events for s in scenes], labels, len(scenes[0].samples) // STEP)
-    power = np.stack([power_spectrum(np.r_[lead_in(s.samples), s.samples]) for s in scenes])
-    return Batch(torch.from_numpy(power), classes, starts, torch.zeros(len(scenes), len(labels)))
-
-
-def stacked(batches: Sequence[Batch]) -> Batch:
-    return Batch(*map(torch.cat, zip(*batches, strict=True)))
+    mel = torch.stack([student_input(scene.samples) for scene in scenes])
+    return Batch(mel, classes, starts, torch.zeros(len(scenes), len(labels)))
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,9 @@ class FreshBatches(Dataset[Batch]):
         self.bank, self.lessons, self.labels, self.size, self.seed = bank, lessons, labels, size, seed
 
     def __getitem__(self, index: int) -> Batch:
-        random = np.random.default_rng([self.seed, index % 2**32])
-        return stacked([self._row(random) for _ in range(self.size)])
+        random = np.random.default_rng([self.seed, index])
+        rows = [self._row(random) for _ in range(self.size)]
+        return Batch(*map(torch.cat, zip(*rows, strict=True)))
 
     def _row(self, random: Generator) -> Batch:
         lessons, length = self.lessons, SCENE_STEPS * STEP
@@ -84,22 +86,3 @@ class FreshBatches(Dataset[Batch]):
             sounding = (row.classes.sum(dim=2) > 0.5).float()
             row.starts[:, 1:] = sounding.diff().clamp(min=0)
         return row
-
-
-class Repeater:
-    """Fills each batch with the fresh scenes of earlier steps."""
-
-    def __init__(self, batches: FreshBatches, repeats: int, steps: int) -> None:
-        self._batches, self._repeats = batches, repeats
-        self._lag = min(_REPEAT_AFTER_STEPS, steps // (8 * repeats) + 1)
-        self._earlier: dict[int, Batch] = {}
-
-    def filled(self, fresh: Batch, step: int) -> Batch:
-        """Scenes from before the run began, or was resumed, are made here."""
-        self._earlier[step] = stacked([fresh])  # A copy, as a worker's tensors each hold a file open.
-        numbers = [step - repeat * self._lag for repeat in range(self._repeats)]
-        for number in set(numbers) - self._earlier.keys():
-            self._earlier[number] = Batch(*(part.to(fresh.power.device) for part in self._batches[number]))
-        batch = stacked([self._earlier[number] for number in numbers])
-        del self._earlier[numbers[-1]]
-        return batch

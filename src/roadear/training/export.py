@@ -19,7 +19,15 @@ from roadear.detection.model import Model, read_model_bytes, seal
 from roadear.errors import ModelError
 from roadear.files import atomic_path
 from roadear.training.rehearsal import Rehearsal
-from roadear.training.student import FRAMES_PER_STEP, STATE_SHAPES, State, Student, probabilities
+from roadear.training.student import (
+    DESIGNS,
+    FRAMES_PER_STEP,
+    STATE_SHAPES,
+    State,
+    Student,
+    mel_bands,
+    probabilities,
+)
 
 _STATE_SIZES = [math.prod(shape) for shape in STATE_SHAPES]
 
@@ -34,7 +42,7 @@ class _Streaming(nn.Module):
     def forward(self, power: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         parts = zip(torch.split(state, _STATE_SIZES, dim=1), STATE_SHAPES, strict=True)
         logits, after = self.student(
-            power, State(*(torch.unflatten(part, 1, shape) for part, shape in parts))
+            mel_bands(power), State(*(torch.unflatten(part, 1, shape) for part, shape in parts))
         )
         return probabilities(logits), torch.cat([part.flatten(1) for part in after], dim=1)
 
@@ -93,7 +101,6 @@ def load_student(path: Path) -> tuple[Student, Rehearsal]:
     description = Model(path).description
     if description.kind != "stream":
         raise ModelError(f"{path}: this model takes 10 s windows; name a streaming student instead")
-    student = Student(len(description.labels))
     parts = onnx.load_model_from_string(read_model_bytes(path)).training_info
     stored = [tensor for part in parts for tensor in part.algorithm.initializer]
 
@@ -104,7 +111,10 @@ def load_student(path: Path) -> tuple[Student, Rehearsal]:
         }
 
     try:
-        student.load_state_dict(section("weights/"))
+        weights = section("weights/")
+        students = (Student(len(description.labels), design=design) for design in DESIGNS)
+        (student,) = (student for student in students if student.state_dict().keys() == weights.keys())
+        student.load_state_dict(weights)
         rehearsal = Rehearsal(**section("rehearsal/"))
     except (RuntimeError, TypeError, ValueError):
         raise ModelError(

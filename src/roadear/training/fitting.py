@@ -78,11 +78,14 @@ def require_finite(values: Tensor, step: int) -> None:
         raise RoadearError(f"training diverged at step {step}; lower the rates")
 
 
-def claim_folder(folder: Path, identity: Mapping[str, Any]) -> None:
-    """Record what the run is, and refuse to resume one that was something else."""
+def claim_folder(folder: Path, identity: Mapping[str, Any], **unrecorded: Any) -> None:
+    """Record what the run is, and refuse to resume one that was something else.
+
+    `unrecorded` says what a run was, where its record is silent.
+    """
     record = folder / "run.json"
     if (folder / CHECKPOINT).exists() and record.exists():
-        before = json.loads(record.read_text())
+        before = unrecorded | json.loads(record.read_text())
         if changed := [name for name, value in identity.items() if before.get(name, value) != value]:
             raise RoadearError(
                 f"{folder}: holds a run with another {changed[0]} ({before.get(changed[0])}); "

@@ -16,6 +16,7 @@ _AUDIBLE = 0.2
 def student_loss(logits: Tensor, classes: Tensor, starts: Tensor, unsure: Tensor) -> Tensor:
     """Cross-entropy on every step, and two terms that judge a scene as an operator would."""
     logits, classes, starts = logits[:, DELAY_STEPS:], classes[:, :-DELAY_STEPS], starts[:, :-DELAY_STEPS]
+    logits = logits.float()  # From mixed precision.
     log_scores = logits[..., :-1].log_softmax(dim=-1)
     active = classes.sum(dim=-1)
     smoothed = (1 - _SMOOTHING) * classes + _SMOOTHING * classes.mean(dim=-1, keepdim=True)

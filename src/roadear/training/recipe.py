@@ -1,13 +1,15 @@
 """From a corpus to a finished model file."""
 
 import hashlib
+import math
+import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from torch import Tensor
+from torch.utils.data import Dataset
 
 from roadear.audio.timebase import to_seconds
 from roadear.detection.description import Description
@@ -16,7 +18,7 @@ from roadear.errors import ModelError
 from roadear.synthesis.bank import Bank
 from roadear.synthesis.corpus import Clip, labels_to_train, read_corpus
 from roadear.synthesis.trials import confuser_trials, event_trials, weak_trials
-from roadear.training.batches import SCENE_STEPS, FreshBatches
+from roadear.training.batches import SCENE_STEPS, Batch, FreshBatches
 from roadear.training.calibration import Validation, write_calibrated
 from roadear.training.export import load_student, to_onnx
 from roadear.training.fitting import Observer, claim_folder, fit
@@ -24,9 +26,13 @@ from roadear.training.hardware import Hardware
 from roadear.training.lessons import prepare_lessons
 from roadear.training.module import StudentModule
 from roadear.training.rehearsal import collect_rehearsal
+from roadear.training.scene_store import StoredBatches
 from roadear.training.settings import Settings
-from roadear.training.student import DELAY_STEPS
+from roadear.training.student import DELAY_STEPS, Student
 from roadear.training.targets import STEP
+from roadear.training.tutors import Tutors
+
+_SCENES = "scenes"
 
 
 def train_student(
@@ -38,33 +44,45 @@ def train_student(
     observer: Observer,
     start: Path | None = None,
     teachers: Sequence[Path] = (),
-) -> Description:
-    """Train on the train split and choose thresholds on the val split. The test split is never opened."""
+    tutors: Sequence[Path] = (),
+) -> Description | None:
+    """Train on the train split and choose thresholds on the val split. The test split is never opened.
+
+    Of several processes, one returns the model.
+    """
     clips = [clip for clip in read_corpus(corpus) if clip.split != "test"]
     labels = labels_to_train(clips)
-    identity = {"corpus": _fingerprint(clips), **asdict(settings)}
+    identity = {"optimiser": "SOAP", "corpus": _fingerprint(clips), **asdict(settings)}
+    identity["devices"] = hardware.devices
     identity["start"] = digest(read_model_bytes(start)) if start else None
-    identity["teachers"] = [digest(read_model_bytes(teacher)) for teacher in teachers]
-    weights = _weights_of(start, labels) if start else None
-    claim_folder(folder, identity)
+    for name, paths in (("teachers", teachers), ("tutors", tutors)):
+        identity[name] = [digest(read_model_bytes(path)) for path in paths]
+    tutoring = Tutors([_student_of(path, labels) for path in tutors]) if tutors else None
+    first = _student_of(start, labels) if start else None
+    run = identity | {"keep": 0}  # The blend follows training, and so may change.
+    claim_folder(folder, run, optimiser="Muon")
     output.parent.mkdir(parents=True, exist_ok=True)
 
     observer.message(f"loading the corpus; its classes are {', '.join(labels)}")
     train, val = (Bank.load(clip for clip in clips if clip.split == split) for split in ("train", "val"))
     train, lessons = prepare_lessons(train, clips, labels, start, teachers, settings.taught_share, observer)
-    module = StudentModule(
-        FreshBatches(train, lessons, labels, settings.fresh_scenes, settings.seed), val, settings
-    )
-    if weights:
-        module.student.load_state_dict(weights)
-    hours = to_seconds(settings.steps * settings.fresh_scenes * SCENE_STEPS * STEP) / 3600
+    batches: Dataset[Batch] = FreshBatches(train, lessons, labels, settings.batch_size, settings.seed)
+    count = math.ceil(settings.steps * hardware.ranks / settings.repeats)
+    if settings.repeats > 1:
+        # A run that died before its first checkpoint may have left batches of another corpus.
+        batches = StoredBatches(batches, count, folder / _SCENES / digest(ascii(run).encode()), settings.seed)
+    module = StudentModule(batches, labels, val, settings, first, tutoring)
+    hours = to_seconds(count * settings.batch_size * SCENE_STEPS * STEP) / 3600
     observer.message(f"training on {hours:.1f} hours of fresh mixtures, on {hardware.device}")
     fit(module, folder, hardware, observer, "Student")
+    if not module.trainer.is_global_zero:
+        return None
+    shutil.rmtree(folder / _SCENES, ignore_errors=True)
 
     observer.message("exporting, and choosing thresholds on the val split")
     student, random = module.student.cpu().eval(), np.random.default_rng(0)
-    if weights:
-        learned = student.state_dict().items()
+    if first:
+        learned, weights = student.state_dict().items(), first.state_dict()
         student.load_state_dict({name: new + settings.keep * (weights[name] - new) for name, new in learned})
     return write_calibrated(
         to_onnx(student, collect_rehearsal(student, train, labels, settings.seed)),
@@ -80,10 +98,10 @@ def train_student(
     )
 
 
-def _weights_of(path: Path, labels: tuple[str, ...]) -> dict[str, Tensor]:
+def _student_of(path: Path, labels: tuple[str, ...]) -> Student:
     if (known := Model(path).description.labels) != labels:
         raise ModelError(f"{path}: its classes, {', '.join(known)}, are not the corpus's; see roadear adapt")
-    return load_student(path)[0].state_dict()
+    return load_student(path)[0]
 
 
 def _fingerprint(clips: Sequence[Clip]) -> str:

@@ -17,7 +17,7 @@ from roadear.training.batches import SCENE_STEPS, to_batch
 from roadear.training.student import Student
 from roadear.training.targets import STEP
 
-_EXCERPTS = 384
+_EXCERPTS = 360
 _EXCERPT_STEPS = 48
 _LEAD_STEPS = 8
 
@@ -43,7 +43,7 @@ def collect_rehearsal(
     excerpts = []
     for _ in range(count):
         batch = to_batch([draw_scene(bank, random, SCENE_STEPS * STEP)], labels)
-        activations = student.encode(batch.power, student.initial_state(1))[0]
+        activations = student.encode(batch.mel, student.initial_state(1))[0]
         onset = int(batch.starts.argmax()) if batch.starts.any() else int(random.integers(SCENE_STEPS))
         first = min(max(onset - _LEAD_STEPS, 0), SCENE_STEPS - _EXCERPT_STEPS)
         excerpts.append(

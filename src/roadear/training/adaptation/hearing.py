@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from roadear.detection.features import lead_in, power_spectrum
 from roadear.synthesis.sounds import Sound
+from roadear.training.batches import student_input
 from roadear.training.rehearsal import Rehearsal
 from roadear.training.student import DELAY_STEPS, Student, probabilities
 from roadear.training.targets import STEP
@@ -22,8 +22,7 @@ _BATCH = 48
 def activations(student: Student, sound: Sound) -> Tensor:
     """Steps x width, with enough steps after the end to score all of it."""
     samples = np.pad(sound.samples, (0, -len(sound.samples) % STEP + DELAY_STEPS * STEP), "edge")
-    power = torch.from_numpy(power_spectrum(np.r_[lead_in(samples), samples]))
-    return student.encode(power[None], student.initial_state(1))[0][0]
+    return student.encode(student_input(samples)[None], student.initial_state(1))[0][0]
 
 
 @torch.no_grad()

@@ -61,7 +61,7 @@ class Stage(Section):
     steps_per_epoch: Count | None = None
     """By default, until the scarcest label kind has been used once."""
     optimiser: Literal["adam", "muon"] = "adam"
-    """Muon, the student's optimiser, learns more from few clips. The encoder always takes Adam's steps."""
+    """Muon learns more from few clips. The encoder always takes Adam's steps."""
     cnn_rate: Rate = 1e-3
     rnn_rate: Rate = 1e-3
     final_rate_share: Share = 1.0
