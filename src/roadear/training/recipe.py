@@ -32,8 +32,6 @@ from roadear.training.student import DELAY_STEPS, Student
 from roadear.training.targets import STEP
 from roadear.training.tutors import Tutors
 
-_SCENES = "scenes"
-
 
 def train_student(
     corpus: Path,
@@ -68,16 +66,17 @@ def train_student(
     train, lessons = prepare_lessons(train, clips, labels, start, teachers, settings.taught_share, observer)
     batches: Dataset[Batch] = FreshBatches(train, lessons, labels, settings.batch_size, settings.seed)
     count = math.ceil(settings.steps * hardware.ranks / settings.repeats)
+    # Named after the run, as one that died before its first checkpoint may have left another corpus's.
+    store = folder / f"batches-{digest(ascii(run).encode())}"
     if settings.repeats > 1:
-        # A run that died before its first checkpoint may have left batches of another corpus.
-        batches = StoredBatches(batches, count, folder / _SCENES / digest(ascii(run).encode()), settings.seed)
+        batches = StoredBatches(batches, count, store, settings.seed)
     module = StudentModule(batches, labels, val, settings, first, tutoring)
     hours = to_seconds(count * settings.batch_size * SCENE_STEPS * STEP) / 3600
     observer.message(f"training on {hours:.1f} hours of fresh mixtures, on {hardware.device}")
     fit(module, folder, hardware, observer, "Student")
     if not module.trainer.is_global_zero:
         return None
-    shutil.rmtree(folder / _SCENES, ignore_errors=True)
+    shutil.rmtree(store, ignore_errors=True)
 
     observer.message("exporting, and choosing thresholds on the val split")
     student, random = module.student.cpu().eval(), np.random.default_rng(0)

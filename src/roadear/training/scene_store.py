@@ -19,7 +19,7 @@ class StoredBatches(Dataset[Batch]):
 
     def __init__(self, fresh: Dataset[Batch], count: int, folder: Path, seed: int) -> None:
         self._fresh, self._count, self._folder, self._seed = fresh, count, folder, seed
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(exist_ok=True)
 
     def __getitem__(self, index: int) -> Batch:
         turn, place = divmod(index, self._count)
